@@ -1,0 +1,54 @@
+# Every target sets up what it needs under .envs/.
+#
+#   make test              with the python3 on PATH (or PYTHON=/path/to/python)
+#   make test PY=3.14      with that CPython from conda-forge, fetched by micromamba; 3.14t is free-threaded
+
+PYTHON ?= python3
+PY ?= local
+ENV := .envs/$(PY)
+BIN := $(ENV)/bin
+PIP := $(BIN)/python -m pip install --quiet
+SOURCES := _fastsite.pyx setup.py $(shell find include src/core -type f)
+
+.PHONY: build test lint demo bench clean
+.PRECIOUS: $(ENV)/has-%
+
+build: $(ENV)/built
+
+test: build $(ENV)/has-test
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: build $(ENV)/has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/cython-lint $(filter %.pyx %.pxi %.pxd,$(SOURCES)) $(shell find tests bench -name '*.pyx')
+	$(BIN)/mypy
+	$(BIN)/python -m mypy.stubtest --mypy-config-file pyproject.toml --ignore-disjoint-bases fastsite._fastsite
+	$(BIN)/lint-imports
+
+demo: build
+	$(BIN)/python examples/demo.py
+
+bench: build $(ENV)/has-test $(ENV)/has-bench
+	$(BIN)/python -m bench $(ARGS)
+
+clean:
+	rm -rf .envs build dist src/*.egg-info src/fastsite/include src/fastsite/*.so
+
+$(ENV)/created:
+ifeq ($(PY),local)
+	$(PYTHON) -m venv $(ENV)
+else
+	micromamba create --yes --quiet --prefix $(CURDIR)/$(ENV) --channel conda-forge pip \
+		python=$(PY:t=) $(if $(filter %t,$(PY)),python-freethreading,python-gil)
+endif
+	$(PIP) 'pip>=25.1'
+	touch $@
+
+$(ENV)/has-%: pyproject.toml $(ENV)/created
+	$(PIP) --group $*
+	touch $@
+
+$(ENV)/built: $(SOURCES) $(ENV)/has-build
+	$(PIP) --no-build-isolation --editable .
+	touch $@

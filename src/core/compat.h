@@ -1,0 +1,140 @@
+/* Everything that depends on the version or the build of CPython. */
+#ifndef FASTSITE_COMPAT_H
+#define FASTSITE_COMPAT_H
+
+#include <Python.h>
+#include <frameobject.h>
+#include <stdint.h>
+
+/* Cython adds a .pyx frame to each traceback that passes through it. Users should see their own frames alone, as
+ * with any built-in type. To add a frame on purpose, write (PyTraceBack_Here)(frame). */
+#define PyTraceBack_Here(frame) ((void)(frame))
+
+#ifdef Py_GIL_DISABLED
+#define FS_FREE_THREADED 1
+#else
+#define FS_FREE_THREADED 0
+#endif
+
+/* ---- Calls ---- */
+
+/* Cython gives a cdef class no vectorcall. This makes the instances of `cls` callable through the function pointer
+ * at `offset`. Each cdef subclass needs the same. */
+static int fs_enable_vectorcall(PyObject *cls, Py_ssize_t offset) {
+    PyTypeObject *type = (PyTypeObject *)cls;
+    PyObject *model = PyObject_GetAttrString((PyObject *)&PyFunction_Type, "__call__");
+    if (model == NULL) return -1;
+    /* Python subclasses find their tp_call through __call__, so the class needs the usual slot wrapper. */
+    PyObject *call = PyDescr_NewWrapper(type, ((PyWrapperDescrObject *)model)->d_base, (void *)PyVectorcall_Call);
+    Py_DECREF(model);
+    if (call == NULL) return -1;
+    int status = PyDict_SetItemString(type->tp_dict, "__call__", call);
+    Py_DECREF(call);
+    type->tp_call = PyVectorcall_Call;
+    type->tp_vectorcall_offset = offset;
+    type->tp_flags |= Py_TPFLAGS_HAVE_VECTORCALL;
+    PyType_Modified(type);
+    return status;
+}
+
+/* Promises that `obj.name(*args)` is `descriptor(obj, *args)`, so that CPython makes no bound method. It specialises
+ * such a call only when the descriptor's class is immutable. Python subclasses inherit none of these flags. */
+static void fs_call_as_method(PyObject *cls) {
+    ((PyTypeObject *)cls)->tp_flags |=
+        Py_TPFLAGS_METHOD_DESCRIPTOR | Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_IMMUTABLETYPE;
+    PyType_Modified((PyTypeObject *)cls);
+}
+
+/* PyObject_Vectorcall without the function call and the check of the result. */
+static inline PyObject *fs_call(PyObject *callable, PyObject *const *args, size_t nargsf, PyObject *kwnames) {
+    PyTypeObject *type = Py_TYPE(callable);
+    if (type->tp_flags & Py_TPFLAGS_HAVE_VECTORCALL) {
+        vectorcallfunc call = *(vectorcallfunc *)((char *)callable + type->tp_vectorcall_offset);
+        if (call != NULL) return call(callable, args, nargsf, kwnames);
+    }
+    return PyObject_Vectorcall(callable, args, nargsf, kwnames);
+}
+
+/* ---- Classes ---- */
+
+/* A tag names one class in one state and is never used twice. Any write to the class or a base sets it to zero. */
+static inline unsigned int fs_raw_tag(PyTypeObject *type) {
+#ifdef Py_GIL_DISABLED
+    return _Py_atomic_load_uint_relaxed(&type->tp_version_tag);
+#else
+    return type->tp_version_tag;
+#endif
+}
+
+/* The tag if it can be trusted, or zero. Up to 3.13.0 a metaclass with its own mro() can leave a stale one. */
+static inline unsigned int fs_tag(PyTypeObject *type) {
+#if PY_VERSION_HEX < 0x030D0000
+    if (!(type->tp_flags & Py_TPFLAGS_VALID_VERSION_TAG)) return 0;
+#endif
+    return fs_raw_tag(type);
+}
+
+/* Asks for a tag, which is given lazily. From 3.13 a class gets 1,000 in its life, and then none. */
+static inline unsigned int fs_assign_tag(PyTypeObject *type, PyObject *any_interned_name) {
+    if (fs_tag(type) == 0) {
+#if PY_VERSION_HEX >= 0x030C0000
+        (void)any_interned_name;
+        PyUnstable_Type_AssignVersionTag(type);
+#else
+        _PyType_Lookup(type, any_interned_name);
+#endif
+    }
+    return fs_tag(type);
+}
+
+/* A new reference. From 3.12 the built-in classes keep their dictionaries outside tp_dict. */
+static inline PyObject *fs_class_dict(PyTypeObject *type) {
+#if PY_VERSION_HEX >= 0x030C0000
+    return PyType_GetDict(type);
+#else
+    return Py_NewRef(type->tp_dict);
+#endif
+}
+
+/* The counter behind abc.get_cache_token(), which allocates its result. NULL when the module's state does not look
+ * as it does from 3.11 to 3.15. */
+static uint64_t *fs_abc_counter(PyObject *abc_module, uint64_t token) {
+    struct { PyObject *data_type; uint64_t counter; } *state = PyModule_GetState(abc_module);
+    PyModuleDef *definition = PyModule_GetDef(abc_module);
+    if (state == NULL || definition == NULL || definition->m_size != sizeof *state) return NULL;
+    return state->counter == token ? &state->counter : NULL;
+}
+
+/* ---- Weak references ---- */
+
+/* Whether `ref` refers to `obj`, which the caller knows to be alive. */
+static inline int fs_refers_to(PyObject *ref, PyObject *obj) {
+#ifdef Py_GIL_DISABLED
+    return _Py_atomic_load_ptr_relaxed(&((PyWeakReference *)ref)->wr_object) == obj;
+#else
+    return ((PyWeakReference *)ref)->wr_object == obj;
+#endif
+}
+
+/* A new reference to the referent, or NULL with no error when it is dead. */
+static inline PyObject *fs_referent(PyObject *ref) {
+#ifndef Py_GIL_DISABLED
+    PyObject *obj = ((PyWeakReference *)ref)->wr_object;
+    /* The count is zero while the trashcan puts off the rest of a deallocation. */
+    return obj == Py_None || Py_REFCNT(obj) == 0 ? NULL : Py_NewRef(obj);
+#elif PY_VERSION_HEX >= 0x030E0000
+    /* PyWeakref_GetRef takes a lock. This is how lists and dicts are read without one: the allocator keeps a freed
+     * object's count readable until every thread has passed a safe point, and the second look proves the identity. */
+    PyObject *obj = _Py_atomic_load_ptr(&((PyWeakReference *)ref)->wr_object);
+    if (obj == Py_None || !PyUnstable_TryIncRef(obj)) return NULL;
+    if (fs_refers_to(ref, obj)) return obj;
+    Py_DECREF(obj);
+    return NULL;
+#else
+    PyObject *obj;
+    PyWeakref_GetRef(ref, &obj);
+    return obj;
+#endif
+}
+
+#endif

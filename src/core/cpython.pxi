@@ -1,0 +1,62 @@
+# What the core uses of CPython and of our private headers.
+
+cimport cython
+from cpython.object cimport PyObject, PyTypeObject
+from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t, uintptr_t
+
+cdef extern from "Python.h":
+    ctypedef PyObject* const* Arguments "PyObject *const *"
+    ctypedef PyObject* (*vectorcallfunc)(PyObject*, Arguments, size_t, PyObject*) noexcept
+    size_t PY_VECTORCALL_ARGUMENTS_OFFSET
+    Py_ssize_t PyVectorcall_NARGS(size_t nargsf)
+
+    # These take raw pointers, so that a hot path counts references only where it says so.
+    PyTypeObject* type_of "Py_TYPE"(PyObject*)
+    void incref "Py_INCREF"(PyObject*)
+    void decref "Py_DECREF"(PyObject*)
+    void xdecref "Py_XDECREF"(PyObject*)
+    PyObject* new_ref "Py_NewRef"(PyObject*)
+    bint is_class "PyType_Check"(PyObject*)
+    bint is_function "PyFunction_Check"(PyObject*)
+    Py_ssize_t tuple_size "PyTuple_GET_SIZE"(PyObject*)
+    PyObject* tuple_item "PyTuple_GET_ITEM"(PyObject*, Py_ssize_t)
+
+cdef extern from *:
+    bint likely(bint)
+    bint unlikely(bint)
+
+cdef extern from "compat.h":
+    bint FS_FREE_THREADED
+    int fs_enable_vectorcall(object cls, Py_ssize_t offset) except -1
+    void fs_call_as_method(object cls)
+    PyObject* fs_call(PyObject* callable, Arguments args, size_t nargsf, PyObject* kwnames)
+    object call_object "fs_call"(PyObject* callable, Arguments args, size_t nargsf, PyObject* kwnames)
+    unsigned int fs_raw_tag(PyTypeObject*)
+    unsigned int fs_tag(PyTypeObject*)
+    unsigned int fs_assign_tag(PyTypeObject*, object any_interned_name)
+    dict fs_class_dict(PyTypeObject*)
+    uint64_t* fs_abc_counter(object abc_module, uint64_t token)
+    bint fs_refers_to(PyObject* ref, PyObject* obj)
+    PyObject* fs_referent(PyObject* ref)
+
+cdef extern from "threads.h":
+    int* fs_begin_read()
+    void fs_end_read(int* readers)
+    bint fs_try_write()
+    void fs_begin_write()
+    void fs_end_reorder()
+    void fs_end_write()
+    void* fs_load(void* place)
+    void fs_store(void* place, void* value)
+    uint64_t fs_load_word(uint64_t* place)
+    void fs_store_word(uint64_t* place, uint64_t value)
+    uint64_t fs_add_word(uint64_t* place, uint64_t amount)
+    int* fs_countdown(int* own)
+
+cdef extern from "stack.h":
+    bint fs_stack_is_low()
+    PyObject* fs_raise_stack_overflow() except NULL
+
+
+cdef inline Py_ssize_t offset_in(object instance, void* field) noexcept:
+    return <char*>field - <char*><PyObject*>instance
