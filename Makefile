@@ -21,7 +21,7 @@ test: build $(ENV)/has-test
 lint: build $(ENV)/has-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/cython-lint $(filter %.pyx %.pxi %.pxd,$(SOURCES)) $(shell find tests bench -name '*.pyx')
+	PATH="$(BIN):$$PATH" cython-lint $(filter %.pyx %.pxi %.pxd,$(SOURCES)) $(shell find tests bench -name '*.pyx')
 	$(BIN)/mypy
 	$(BIN)/python -m mypy.stubtest --mypy-config-file pyproject.toml --ignore-disjoint-bases fastsite._fastsite
 	$(BIN)/lint-imports
