@@ -7,6 +7,8 @@ include "src/core/cpython.pxi"
 # Call sites
 
 # Generics
+include "src/core/generics/scalars.pxi"
+include "src/core/generics/value_type.pxi"
 
 # The interpreter
 

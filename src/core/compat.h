@@ -105,6 +105,34 @@ static uint64_t *fs_abc_counter(PyObject *abc_module, uint64_t token) {
     return state->counter == token ? &state->counter : NULL;
 }
 
+/* Refuses writes to a class made at run time, and subclasses of it. */
+static void fs_seal_class(PyObject *cls) {
+    ((PyTypeObject *)cls)->tp_flags |= Py_TPFLAGS_IMMUTABLETYPE;
+    ((PyTypeObject *)cls)->tp_flags &= ~Py_TPFLAGS_BASETYPE;
+}
+
+/* ---- Integers ---- */
+
+/* Reads an exact int of at most two digits (60 bits) without a call. Returns 0 for anything else. */
+static inline int fs_read_small_int(PyObject *obj, int64_t *out) {
+    if (!PyLong_CheckExact(obj)) return 0;
+#if PY_VERSION_HEX >= 0x030C0000
+    uintptr_t tag = ((PyLongObject *)obj)->long_value.lv_tag;
+    const digit *digits = ((PyLongObject *)obj)->long_value.ob_digit;
+    int64_t sign = 1 - (int64_t)(tag & _PyLong_SIGN_MASK);
+    size_t count = tag >> _PyLong_NON_SIZE_BITS;
+#else
+    const digit *digits = ((PyLongObject *)obj)->ob_digit;
+    int64_t sign = (Py_SIZE(obj) > 0) - (Py_SIZE(obj) < 0);
+    size_t count = Py_ABS(Py_SIZE(obj));
+#endif
+    if (count > 2) return 0;
+    /* Zero has room for a digit too. The second is read without a branch, which mixed sizes would mispredict. */
+    int64_t two = count >> 1;
+    *out = sign * (digits[0] | (digits[two] & -two) << PyLong_SHIFT);
+    return 1;
+}
+
 /* ---- Weak references ---- */
 
 /* Whether `ref` refers to `obj`, which the caller knows to be alive. */

@@ -36,6 +36,8 @@ cdef extern from "compat.h":
     unsigned int fs_assign_tag(PyTypeObject*, object any_interned_name)
     dict fs_class_dict(PyTypeObject*)
     uint64_t* fs_abc_counter(object abc_module, uint64_t token)
+    void fs_seal_class(object cls)
+    bint fs_read_small_int(PyObject* obj, int64_t* out)
     bint fs_refers_to(PyObject* ref, PyObject* obj)
     PyObject* fs_referent(PyObject* ref)
 

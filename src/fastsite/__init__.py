@@ -1,5 +1,18 @@
 """A dynamic language runtime for CPython: ask how to perform an operation once, then run the answer at C speed."""
 
+from ._fastsite import ValueType as ValueType
+from ._fastsite import boolean as boolean
+from ._fastsite import float32 as float32
+from ._fastsite import float64 as float64
+from ._fastsite import int8 as int8
+from ._fastsite import int16 as int16
+from ._fastsite import int32 as int32
+from ._fastsite import int64 as int64
+from ._fastsite import uint8 as uint8
+from ._fastsite import uint16 as uint16
+from ._fastsite import uint32 as uint32
+from ._fastsite import uint64 as uint64
+
 # Importing `typing` would cost more than the rest of the package.
 TYPE_CHECKING = False
 
