@@ -24,7 +24,7 @@ lint: build $(ENV)/has-lint
 	PATH="$(BIN):$$PATH" cython-lint $(filter %.pyx %.pxi %.pxd,$(SOURCES)) $(shell find tests bench -name '*.pyx')
 	$(BIN)/mypy
 	$(BIN)/python -m mypy.stubtest --mypy-config-file pyproject.toml --ignore-disjoint-bases fastsite._fastsite
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 
 demo: build
 	$(BIN)/python examples/demo.py

@@ -5,6 +5,25 @@
 include "src/core/cpython.pxi"
 
 # Call sites
+include "src/core/sites/holding.pxi"
+include "src/core/sites/members.pxi"
+include "src/core/sites/values.pxi"
+include "src/core/sites/class_watch.pxi"
+include "src/core/sites/assumption.pxi"
+include "src/core/sites/guard.pxi"
+include "src/core/sites/rule.pxi"
+include "src/core/sites/targets.pxi"
+include "src/core/sites/bound_rule.pxi"
+include "src/core/sites/rule_key.pxi"
+include "src/core/sites/rule_table.pxi"
+include "src/core/sites/rule_chain.pxi"
+include "src/core/sites/rule_cache.pxi"
+include "src/core/sites/binding.pxi"
+include "src/core/sites/call_site.pxi"
+include "src/core/sites/site_stats.pxi"
+include "src/core/sites/site_function.pxi"
+include "src/core/sites/resolving.pxi"
+include "src/core/sites/dispatching_method.pxi"
 
 # Generics
 include "src/core/generics/scalars.pxi"
@@ -13,3 +32,5 @@ include "src/core/generics/value_type.pxi"
 # The interpreter
 
 # The C API
+include "src/core/capi/sites.pxi"
+include "src/core/capi/table.pxi"

@@ -96,6 +96,16 @@ static inline PyObject *fs_class_dict(PyTypeObject *type) {
 #endif
 }
 
+/* Whether getattr on the class finds `member` (NULL for none), which its dictionaries hold. Before 3.13 it still finds
+ * the old one, under the old tag, while a replaced attribute's finalizer runs. */
+static inline int fs_method_cache_agrees(PyTypeObject *type, PyObject *name, PyObject *member) {
+#if PY_VERSION_HEX < 0x030D0000
+    return _PyType_Lookup(type, name) == member;
+#else
+    return (void)type, (void)name, (void)member, 1;
+#endif
+}
+
 /* The counter behind abc.get_cache_token(), which allocates its result. NULL when the module's state does not look
  * as it does from 3.11 to 3.15. */
 static uint64_t *fs_abc_counter(PyObject *abc_module, uint64_t token) {
@@ -132,6 +142,36 @@ static inline int fs_read_small_int(PyObject *obj, int64_t *out) {
     *out = sign * (digits[0] | (digits[two] & -two) << PyLong_SHIFT);
     return 1;
 }
+
+/* ---- The collector's view ---- */
+
+static inline int fs_visit(PyObject *obj, visitproc visit, void *state) { return obj == NULL ? 0 : visit(obj, state); }
+
+/* Visits the parts of `obj`. Without a GIL that is safe only where no other thread can change them, so there it
+ * fails for all but the built-in wrappers and containers. */
+static inline int fs_traverse(PyObject *obj, visitproc visit, void *state) {
+#ifdef Py_GIL_DISABLED
+    PyTypeObject *type = Py_TYPE(obj);
+    if (type != &PyTuple_Type && type != &PyProperty_Type && type != &PyMemberDescr_Type &&
+        type != &PyGetSetDescr_Type && type != &PyMethodDescr_Type && type != &PyWrapperDescr_Type &&
+        type != &PyClassMethodDescr_Type && type != &PyClassMethod_Type && type != &PyStaticMethod_Type &&
+        type != &PyList_Type && type != &PyDict_Type)
+        return 1;
+    int status;
+    Py_BEGIN_CRITICAL_SECTION(obj);
+    status = type->tp_traverse(obj, visit, state);
+    Py_END_CRITICAL_SECTION();
+    return status;
+#else
+    return Py_TYPE(obj)->tp_traverse(obj, visit, state);
+#endif
+}
+
+#ifdef _MSC_VER
+static inline int fs_lowest_bit(uint64_t bits) { unsigned long i; return _BitScanForward64(&i, bits), (int)i; }
+#else
+#define fs_lowest_bit(bits) __builtin_ctzll(bits)
+#endif
 
 /* ---- Weak references ---- */
 

@@ -1,7 +1,7 @@
 # What the core uses of CPython and of our private headers.
 
 cimport cython
-from cpython.object cimport PyObject, PyTypeObject
+from cpython.object cimport PyObject, PyTypeObject, visitproc
 from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t, uintptr_t
 
 cdef extern from "Python.h":
@@ -35,6 +35,10 @@ cdef extern from "compat.h":
     unsigned int fs_tag(PyTypeObject*)
     unsigned int fs_assign_tag(PyTypeObject*, object any_interned_name)
     dict fs_class_dict(PyTypeObject*)
+    bint fs_method_cache_agrees(PyTypeObject*, object name, PyObject* member)
+    int fs_visit(PyObject* obj, visitproc visit, void* state)
+    int fs_traverse(PyObject* obj, visitproc visit, void* state)
+    int fs_lowest_bit(uint64_t bits)
     uint64_t* fs_abc_counter(object abc_module, uint64_t token)
     void fs_seal_class(object cls)
     bint fs_read_small_int(PyObject* obj, int64_t* out)

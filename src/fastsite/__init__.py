@@ -1,5 +1,14 @@
 """A dynamic language runtime for CPython: ask how to perform an operation once, then run the answer at C speed."""
 
+from ._fastsite import Assumption as Assumption
+from ._fastsite import Binder as Binder
+from ._fastsite import BindingError as BindingError
+from ._fastsite import BoundRule as BoundRule
+from ._fastsite import Call as Call
+from ._fastsite import CallSite as CallSite
+from ._fastsite import Guard as Guard
+from ._fastsite import Rule as Rule
+from ._fastsite import SiteStats as SiteStats
 from ._fastsite import ValueType as ValueType
 from ._fastsite import boolean as boolean
 from ._fastsite import float32 as float32
@@ -8,6 +17,7 @@ from ._fastsite import int8 as int8
 from ._fastsite import int16 as int16
 from ._fastsite import int32 as int32
 from ._fastsite import int64 as int64
+from ._fastsite import raising as raising
 from ._fastsite import uint8 as uint8
 from ._fastsite import uint16 as uint16
 from ._fastsite import uint32 as uint32
@@ -15,11 +25,30 @@ from ._fastsite import uint64 as uint64
 
 # Importing `typing` would cost more than the rest of the package.
 TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ._explain import explain as explain
+    from .overloads.resolvers import by_type as by_type
+    from .overloads.resolvers import by_value as by_value
+    from .overloads.single import singledispatch as singledispatch
+    from .overloads.single import singledispatchmethod as singledispatchmethod
 
 __version__ = "0.1.0"
 
 # The layers above the core load on first use. Each name here is also imported for type checkers, above.
-_LAYER_OF: dict[str, str] = {}
+_LAYER_OF: dict[str, str] = {
+    "by_type": "overloads.resolvers",
+    "by_value": "overloads.resolvers",
+    "explain": "_explain",
+    "singledispatch": "overloads.single",
+    "singledispatchmethod": "overloads.single",
+}
+
+
+def get_include() -> str:
+    """The folder that holds fastsite.h and fastsite.pxd."""
+    import os.path
+
+    return os.path.join(os.path.dirname(__file__), "include")
 
 
 def __getattr__(name: str) -> object:

@@ -1,0 +1,189 @@
+# One bind: ask the binder, check its answer, and turn that into a bound rule if nothing changed meanwhile.
+
+
+class BindingError(TypeError):
+    """A binder answered with something other than a rule that holds for the call."""
+
+
+BindingError.__module__ = "fastsite"
+
+
+cdef object without_our_frames(object error):
+    """Drops the frames of the library's own Python code from the top of the traceback."""
+    traceback = error.__traceback__
+    while traceback is not None and str(traceback.tb_frame.f_globals.get("__name__")).startswith("fastsite."):
+        traceback = traceback.tb_next
+    return BaseException.with_traceback(error, traceback)
+
+
+@cython.final
+@cython.internal
+cdef class Bind:
+    cdef Binder binder
+    cdef tuple arguments  # As a vector: the positional ones, then the values of the keywords.
+    cdef Py_ssize_t nargs
+    cdef tuple kwnames
+    cdef tuple static_types
+    cdef list classes  # Of the arguments, when the bind began.
+    cdef dict snapshots  # By the address of the class.
+    cdef uint64_t clock, abc_token
+    cdef const char* waste  # Why the rule serves this call alone.
+
+    cdef Rule ask(self, uint32_t churn):
+        self.clock = fs_load_word(&invalidation_clock)
+        self.abc_token = 0 if abc_counter == NULL else fs_load_word(abc_counter)
+        self.classes = [type(argument) for argument in self.arguments]
+        self.snapshots = {}
+        for cls in (*self.classes, *self.arguments):
+            if is_class(<PyObject*>cls) and <uintptr_t><PyObject*>cls not in self.snapshots:
+                self.snapshots[<uintptr_t><PyObject*>cls] = ClassSnapshot(cls, churn > 0)
+        cdef Call call = Call.__new__(Call)
+        call.args = self.arguments[:self.nargs]
+        call.kwargs = dict(zip(self.kwnames, self.arguments[self.nargs:])) if self.kwnames else {}
+        call.static_types = (object,) * self.nargs if self.static_types is None else self.static_types
+        call.unstable = churn >= UNSTABLE_CHURN
+        try:
+            rule = self.binder.bind(call)
+        except BaseException as error:
+            raise without_our_frames(error)
+        if not isinstance(rule, Rule):
+            raise self.blame(f"{rule!r}, which is not a Rule")
+        return rule
+
+    cdef object blame(self, str answer):
+        name = (<CBinder>self.binder).name if type(self.binder) is CBinder else type(self.binder).__qualname__
+        return BindingError(f"{name}.bind() returned {answer}")
+
+    cdef object blame_guard(self, Term term):
+        classes = ", ".join([cls.__qualname__ for cls in self.classes])
+        return self.blame(f"a rule that fails its own test: {term!r} is false for the call ({classes})")
+
+    cdef Py_ssize_t position_of(self, Term term) except -1:
+        if type(term.argument) is int:
+            if term.argument < self.nargs:
+                return term.argument
+        elif term.argument in self.kwnames:
+            return self.nargs + self.kwnames.index(term.argument)
+        raise self.blame(f"a rule that guards argument {term.argument!r}, which the call does not have")
+
+    cdef int fill_class_check(self, Check* check, Term term, list watches) except -1:
+        cls = (self.classes[check.position] if term.kind == CHECK_TYPE else self.arguments[check.position])
+        if not is_identical(<PyObject*>term.subject, <PyObject*>cls):
+            # It may have had another class in between, or have one now.
+            if term.kind == CHECK_CLASS or type(self.arguments[check.position]) is cls:
+                raise self.blame_guard(term)
+            self.waste = "an argument's __class__ was assigned during the bind"
+            return 0
+        cdef ClassSnapshot before = self.snapshots[<uintptr_t><PyObject*>cls]
+        cdef ClassWatch watch = watch_class(before, term.members)
+        if watch is None and not before.tag and term.members is None:
+            self.waste = "a class has no version tag, so only a guard with members= can be kept for it"
+        elif watch is None:
+            self.waste = "a class changed during the bind"
+        watches.append(watch)
+        check.subject = <void*>watch
+        check.expected = before.tag if before.tag else NO_TAG
+        return 0
+
+    cdef int fill_check(self, Check* check, Term term, list watches) except -1:
+        check.kind, check.subject = term.kind, <void*>term.subject
+        if term.argument is not None:
+            check.position = self.position_of(term)
+        if term.kind == CHECK_TYPE or term.kind == CHECK_CLASS:
+            self.fill_class_check(check, term, watches)
+        elif term.kind == CHECK_ASSUMPTION:
+            check.subject = &(<Assumption>term.subject).invalidated_at
+            check.expected = fs_load_word(<uint64_t*>check.subject)
+            if check.expected > self.clock:
+                self.waste = "an assumption was invalidated during the bind"
+        elif term.kind == CHECK_ABCS:
+            check.subject, check.expected = abc_counter, self.abc_token
+        elif term.kind == CHECK_UNCACHED:
+            self.waste = "the binder's rule is for one call alone"
+        return 0
+
+    cdef bint belongs_to_guarded_class(self, object target, list terms) except -1:
+        """Such a target often refers to its class, through `super()` or as a class method, and so keeps it alive."""
+        owner, member = (target.__self__, target.__func__) if PyMethod_Check(target) else (None, target)
+        cdef Term term
+        for term in terms:
+            if term.kind == CHECK_TYPE or term.kind == CHECK_CLASS or term.kind == CHECK_IDENTITY:
+                cls = (self.classes if term.kind == CHECK_TYPE else list(self.arguments))[self.position_of(term)]
+                if is_class(<PyObject*>cls) and (
+                    cls is target or (owner is None or owner is cls) and has_member(cls, member)
+                ):
+                    return True
+        return False
+
+    cdef int set_target(self, BoundRule bound, Rule rule, list terms) except -1:
+        target = rule.target
+        if rule.weak or is_weak_target(target) and self.belongs_to_guarded_class(target, terms):
+            if PyMethod_Check(target):
+                bound.weak_receiver = PyWeakref_NewRef(target.__self__, None)
+                target = target.__func__
+            target = PyWeakref_NewRef(target, None)
+        else:
+            bound.data.entry = (<CTarget>target).function if type(target) is CTarget else <vectorcallfunc>fs_call
+        bound.held_target = target
+        bound.data.callee = <PyObject*>(<CTarget>target).data if type(target) is CTarget else <PyObject*>target
+        return 0
+
+    cdef BoundRule compile(self, Rule rule, Arguments args):
+        """Returns None, and sets `waste`, if the rule cannot be kept."""
+        cdef list terms = in_checking_order(rule.guard), watches = []
+        cdef BoundRule bound = BoundRule.__new__(BoundRule)
+        cdef RuleData* data = <RuleData*>calloc(1, sizeof(RuleData) + max(0, len(terms) - 1) * sizeof(Check))
+        cdef Check* check
+        cdef Py_ssize_t i
+        if data == NULL:
+            raise MemoryError()
+        data.owner, data.nargs, data.end = <PyObject*>bound, self.nargs, data.checks
+        bound.data, bound.guard, bound.static_types = data, rule.guard, self.static_types
+        if self.kwnames:
+            bound.kwnames = self.kwnames
+            data.kwnames = <PyObject*>self.kwnames
+        self.set_target(bound, rule, terms)
+        for i in range(len(terms)):
+            check = data.checks + i
+            self.fill_check(check, terms[i], watches)
+            add_to_plan(&data.plan, check)
+            # Classes and words were compared with the snapshot: one that has changed since is not the binder's fault.
+            if CHECK_CLASS < check.kind < CHECK_UNCACHED and self.waste == NULL:
+                if not passes(data, check, args, data.kwnames):
+                    raise self.blame_guard(terms[i])
+        if self.waste == NULL and not hash_call(&data.hash, &data.plan, args, self.nargs, data.kwnames):
+            self.waste = "an argument cannot be hashed"
+        if self.waste != NULL:
+            return None
+        bound.watches, data.end = tuple(watches), data.checks + len(terms)
+        return bound
+
+
+cdef list in_checking_order(Guard guard):
+    cdef Term term
+    return [term for kind in range(CHECK_UNCACHED + 1) for term in guard.terms if term.kind == <CheckKind>kind]
+
+
+cdef object bind_and_publish(
+    RuleCache cache, tuple static_types, uint64_t epoch, Arguments args, Py_ssize_t nargs, PyObject* kwnames
+):
+    """Returns the target. It is right for this call even if the rule cannot be kept, so a miss never loops."""
+    cdef Bind bind = Bind.__new__(Bind)
+    bind.binder, bind.nargs, bind.static_types = cache.binder, nargs, static_types
+    bind.arguments = tuple([<object>args[i] for i in range(count_arguments(nargs, kwnames))])
+    bind.kwnames = () if kwnames == NULL else <tuple>kwnames
+    for keyword in bind.kwnames:
+        if not isinstance(keyword, str):
+            raise TypeError("keywords must be strings")
+    fs_add_word(&cache.binds, 1)
+    cdef Rule rule = bind.ask(cache.data.churn)
+    cdef BoundRule bound = bind.compile(rule, args)
+    if bound is None:
+        fs_begin_write()
+        note_waste(cache, bind.waste)
+        fs_end_reorder()
+        return rule.target
+    if cache.shared is not None:
+        publish(cache.shared, bound.data, epoch)
+    publish(cache, bound.data, epoch)
+    return rule.target

@@ -1,0 +1,211 @@
+# A rule as the caches hold it: a call shape, an array of checks and a way to call the target.
+
+from libc.stdlib cimport calloc, free
+
+cdef extern from "Python.h":
+    int PyUnicode_Compare_raw "PyUnicode_Compare"(PyObject*, PyObject*)
+    object PyMethod_New(object function, object receiver)
+
+
+cdef struct Check:
+    CheckKind kind
+    uint32_t position  # In the vector of arguments, where keywords follow the positional ones.
+    uint64_t expected  # A version tag, or the value of a word.
+    void* subject  # A ClassWatch, a word, an Identity, a ValuePattern or a predicate.
+
+
+# Which part of which argument goes into a rule's hash, as one bit for each of the first 64 positions.
+cdef struct KeyPlan:
+    uint64_t types, identities, atoms, values
+    Py_ssize_t span  # The fewest arguments that the plan can be applied to.
+
+
+cdef struct RuleData:
+    KeyPlan plan
+    PyObject* owner  # The BoundRule, which keeps everything here alive.
+    uint64_t ended
+    uint64_t hash
+    Py_ssize_t nargs
+    PyObject* kwnames
+    vectorcallfunc entry  # NULL for a weak target, and then `callee` is a weak reference.
+    PyObject* callee
+    Check* end
+    Check checks[1]
+
+
+@cython.final
+@cython.no_gc_clear
+cdef class BoundRule:
+    """A rule that a site has learned."""
+    cdef RuleData* data
+    cdef readonly Guard guard
+    cdef object held_target  # Or a weak reference to it.
+    cdef object weak_receiver  # For a bound method that is held weakly, or None.
+    cdef tuple watches
+    cdef tuple kwnames
+    cdef tuple static_types
+
+    def __init__(self):
+        raise TypeError("only a site makes bound rules")
+
+    def __dealloc__(self):
+        free(self.data)
+
+    @property
+    def target(self):
+        """The target, or None if it was held weakly and has been collected."""
+        return target_of(self) if self.data != NULL else None
+
+    @property
+    def ended(self):
+        """Whether the rule is known never to hold again."""
+        return self.data == NULL or has_ended(self.data)
+
+    @property
+    def call_shape(self):
+        """The number of positional arguments, and the keywords."""
+        return (self.data.nargs if self.data != NULL else 0, self.kwnames or ())
+
+    def __repr__(self):
+        return f"<rule {self.guard!r} -> {self.target!r}>"
+
+
+cdef object target_of(BoundRule rule):
+    if rule.data.entry != NULL:
+        return rule.held_target
+    function = referent_or_none(rule.data.callee)
+    if function is None or rule.weak_receiver is None:
+        return function
+    receiver = referent_or_none(<PyObject*>rule.weak_receiver)
+    return None if receiver is None else PyMethod_New(function, receiver)
+
+
+cdef bint have_same_keywords(PyObject* ours, PyObject* theirs) noexcept:
+    cdef Py_ssize_t count = count_arguments(0, theirs), i
+    if count != count_arguments(0, ours):
+        return False
+    for i in range(count):
+        if tuple_item(ours, i) != tuple_item(theirs, i):
+            if not is_str(tuple_item(theirs, i)) or PyUnicode_Compare_raw(tuple_item(ours, i), tuple_item(theirs, i)):
+                return False
+    return True
+
+
+cdef inline bint has_shape(RuleData* rule, Py_ssize_t nargs, PyObject* kwnames) noexcept:
+    return rule.nargs == nargs and (likely(rule.kwnames == kwnames) or have_same_keywords(rule.kwnames, kwnames))
+
+
+cdef inline bint has_tag(Check* check, PyObject* cls) noexcept:
+    return fs_raw_tag(<PyTypeObject*>cls) == fs_load_word(&check.expected)
+
+
+cdef inline PyObject* checked_class(Check* check, Arguments args) noexcept:
+    cdef PyObject* arg = args[check.position]
+    if check.kind == CHECK_TYPE:
+        return <PyObject*>type_of(arg)
+    return arg if is_class(arg) else NULL
+
+
+cdef inline bint word_is_unchanged(Check* check) noexcept:
+    return fs_load_word(<uint64_t*>check.subject) == check.expected
+
+
+cdef bint passes_less_common(Check* check, Arguments args) noexcept:
+    cdef PyObject* subject = <PyObject*>check.subject
+    cdef PyObject* cls
+    if check.kind == CHECK_TYPE or check.kind == CHECK_CLASS:
+        cls = checked_class(check, args)
+        return cls != NULL and (has_tag(check, cls) or is_plainly_unchanged(subject, cls, &check.expected))
+    if check.kind == CHECK_IDENTITY:
+        return is_identical(subject, args[check.position])
+    if check.kind == CHECK_ATOM:
+        return is_identical(<PyObject*>(<ValuePattern>subject).cls, <PyObject*>type_of(args[check.position])) and (
+            equals_atom(args[check.position], <PyObject*>(<ValuePattern>subject).value)
+        )
+    return False
+
+
+cdef inline bint plainly_passes(Check* check, Arguments args) noexcept:
+    if likely(check.kind == CHECK_TYPE):
+        if likely(has_tag(check, <PyObject*>type_of(args[check.position]))):
+            return True
+    elif check.kind <= CHECK_ABCS:
+        return word_is_unchanged(check)
+    return passes_less_common(check, args)
+
+
+cdef inline bint plainly_holds(RuleData* rule, Arguments args, Py_ssize_t nargs, PyObject* kwnames) noexcept:
+    """The test of a hit. It runs no Python code, so it answers no wherever `holds` would have to."""
+    cdef Check* check = rule.checks
+    if not has_shape(rule, nargs, kwnames):
+        return False
+    while check != rule.end:
+        if not plainly_passes(check, args):
+            return False
+        check += 1
+    return True
+
+
+cdef bint passes(RuleData* rule, Check* check, Arguments args, PyObject* kwnames) except -1:
+    cdef PyObject* subject = <PyObject*>check.subject
+    cdef PyObject* cls
+    if check.kind == CHECK_PREDICATE:
+        return call_object(subject, args, rule.nargs, kwnames)
+    if check.kind == CHECK_VALUE:
+        return matches_value(<ValuePattern>subject, args[check.position])
+    if check.kind != CHECK_TYPE and check.kind != CHECK_CLASS:
+        return plainly_passes(check, args)
+    cls = checked_class(check, args)
+    if cls == NULL or not watches(subject, cls):
+        return False
+    # Looking a member up can run a key's __eq__, which could give the argument another class.
+    held = <object>cls
+    if has_tag(check, cls) or is_unchanged(<ClassWatch>subject, held, &check.expected):
+        return True
+    fs_store_word(&rule.ended, True)
+    return False
+
+
+cdef bint holds(RuleData* rule, Arguments args, Py_ssize_t nargs, PyObject* kwnames) except -1:
+    """The whole test. The caller owns the rule, since a predicate may clear the cache that it came from."""
+    cdef Check* check = rule.checks
+    if not has_shape(rule, nargs, kwnames):
+        return False
+    while check != rule.end:
+        if not passes(rule, check, args, kwnames):
+            return False
+        check += 1
+    return True
+
+
+cdef inline bint has_predicate(RuleData* rule) noexcept:
+    return rule.end != rule.checks and (rule.end - 1).kind == CHECK_PREDICATE
+
+
+cdef bint has_lost_target(RuleData* rule) noexcept:
+    cdef PyObject* receiver = <PyObject*>(<BoundRule>rule.owner).weak_receiver
+    return rule.entry == NULL and (is_dead(rule.callee) or receiver != <PyObject*>None and is_dead(receiver))
+
+
+cdef bint has_ended(RuleData* rule) noexcept:
+    cdef Check* check = rule.checks
+    while check != rule.end:
+        if check.kind == CHECK_TYPE or check.kind == CHECK_CLASS:
+            if is_gone(<PyObject*>(<ClassWatch>check.subject).cls):
+                return True
+        elif check.kind == CHECK_ASSUMPTION or check.kind == CHECK_ABCS:
+            if not word_is_unchanged(check):
+                return True
+        elif check.kind == CHECK_IDENTITY and is_gone(<PyObject*>check.subject):
+            return True
+        check += 1
+    return fs_load_word(&rule.ended) or has_lost_target(rule)
+
+
+cdef void renew_tags(RuleData* rule, Arguments args) noexcept:
+    """A written class has no tag until something asks for one. The next hit then adopts it."""
+    cdef Check* check = rule.checks
+    while check != rule.end:
+        if (check.kind == CHECK_TYPE or check.kind == CHECK_CLASS) and checked_class(check, args) != NULL:
+            fs_assign_tag(<PyTypeObject*>checked_class(check, args), "__class__")
+        check += 1

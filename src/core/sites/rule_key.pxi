@@ -1,0 +1,72 @@
+# The hash of a call. It takes from each argument what the rules test, as their key plan says.
+
+
+cdef void add_to_plan(KeyPlan* plan, Check* check) noexcept:
+    cdef uint64_t* part
+    if check.kind == CHECK_TYPE:
+        part = &plan.types
+    elif check.kind == CHECK_CLASS or check.kind == CHECK_IDENTITY:
+        part = &plan.identities
+    elif check.kind == CHECK_ATOM:
+        part = &plan.atoms
+    elif check.kind == CHECK_VALUE:
+        part = &plan.values
+    else:
+        return
+    if check.position < 64:
+        part[0] |= 1ULL << check.position
+        plan.span = max(plan.span, check.position + 1)
+
+
+cdef inline bint is_same_plan(KeyPlan* a, KeyPlan* b) noexcept:
+    return memcmp(a, b, sizeof(KeyPlan)) == 0
+
+
+cdef int specificity(KeyPlan* plan) noexcept:
+    cdef int total = 0, i
+    for i in range(plan.span):
+        total += (plan.types >> i & 1) + 2 * ((plan.identities | plan.atoms | plan.values) >> i & 1)
+    return total
+
+
+cdef inline uint64_t hash_shape(Py_ssize_t nargs, PyObject* kwnames) noexcept:
+    cdef uint64_t seed = nargs
+    cdef Py_ssize_t i
+    if unlikely(kwnames != NULL):
+        for i in range(tuple_size(kwnames)):
+            if is_str(tuple_item(kwnames, i)):
+                seed = mix(seed, hash_atom(tuple_item(kwnames, i), &PyUnicode_Type))
+    return seed
+
+
+cdef inline uint64_t hash_plainly(KeyPlan* plan, uint64_t seed, Arguments args) noexcept:
+    """All of the plan but its `values`, which may run Python code."""
+    cdef uint64_t types = plan.types, identities = plan.identities, atoms = plan.atoms
+    cdef ComparableType* base
+    while types:
+        seed = mix(seed, <uintptr_t>type_of(args[fs_lowest_bit(types)]))
+        types &= types - 1
+    while identities:
+        seed = mix(seed, <uintptr_t>args[fs_lowest_bit(identities)])
+        identities &= identities - 1
+    while atoms:
+        base = atom_base(args[fs_lowest_bit(atoms)])
+        if base != NULL:
+            seed = mix(seed, hash_atom(args[fs_lowest_bit(atoms)], base))
+        atoms &= atoms - 1
+    return seed
+
+
+cdef bint hash_call(uint64_t* result, KeyPlan* plan, Arguments args, Py_ssize_t nargs, PyObject* kwnames) except -1:
+    """Returns false if no rule with this plan can hold for the call."""
+    cdef uint64_t values = plan.values
+    if plan.span > count_arguments(nargs, kwnames):
+        return False
+    result[0] = hash_plainly(plan, hash_shape(nargs, kwnames), args)
+    while values:
+        try:
+            mix_value(result, <object>args[fs_lowest_bit(values)])
+        except TypeError:
+            return False
+        values &= values - 1
+    return True

@@ -1,0 +1,102 @@
+# Targets that the core provides, and calling conventions that they share.
+
+from cpython.mem cimport PyMem_Free, PyMem_Malloc
+
+cdef enum:
+    SMALL_CALL = 8
+
+
+cdef inline Py_ssize_t count_arguments(Py_ssize_t nargs, PyObject* kwnames) noexcept:
+    return nargs if kwnames == NULL else nargs + tuple_size(kwnames)
+
+
+cdef PyObject* call_with_receiver(
+    PyObject* function, PyObject* receiver, Arguments args, size_t nargsf, PyObject* kwnames
+) except NULL:
+    """`function(receiver, *args, **kwargs)`, without a bound method."""
+    cdef Py_ssize_t nargs = PyVectorcall_NARGS(nargsf), count = count_arguments(nargs, kwnames), i
+    cdef PyObject* small[SMALL_CALL]
+    cdef PyObject** longer = small
+    if count >= SMALL_CALL:
+        longer = <PyObject**>PyMem_Malloc((count + 1) * sizeof(PyObject*))
+    if longer == NULL:
+        raise MemoryError()
+    longer[0] = receiver
+    for i in range(count):
+        longer[i + 1] = args[i]
+    cdef PyObject* result = fs_call(function, longer, nargs + 1, kwnames)
+    if longer != small:
+        PyMem_Free(longer)
+    return result
+
+
+@cython.internal
+@cython.no_gc_clear
+@cython.trashcan(True)
+cdef class Vectorcallable:
+    """The base of the core's callable classes. Each must also pass through `make_callable`."""
+    cdef vectorcallfunc vectorcall
+
+
+cdef int make_callable(object cls) except -1:
+    cdef Vectorcallable sample = Vectorcallable.__new__(Vectorcallable)
+    return fs_enable_vectorcall(cls, offset_in(sample, &sample.vectorcall))
+
+
+@cython.final
+@cython.no_gc_clear
+@cython.trashcan(True)
+cdef class raising(Vectorcallable):
+    """The target of a failed bind: it raises a fresh `make_error(*args)` on each call."""
+    cdef object make_error
+    cdef tuple args
+
+    def __cinit__(self, make_error, *args):
+        if not callable(make_error):
+            raise TypeError(f"raising() needs an exception class or a function that makes one, not {make_error!r}")
+        self.make_error, self.args = make_error, args
+        self.vectorcall = <vectorcallfunc>raise_fresh_error
+
+    def __repr__(self):
+        return f"raising({getattr(self.make_error, '__qualname__', self.make_error)})"
+
+
+cdef object raise_fresh_error(raising self, Arguments _args, size_t _nargsf, PyObject* _kwnames):
+    if fs_stack_is_low():
+        fs_raise_stack_overflow()
+    raise self.make_error(*self.args)
+
+
+make_callable(raising)
+
+
+@cython.final
+@cython.internal
+@cython.no_gc_clear
+@cython.trashcan(True)
+cdef class CTarget(Vectorcallable):
+    """A C function and its data. A site calls the function directly."""
+    cdef vectorcallfunc function
+    cdef object data
+
+    def __init__(self):
+        raise TypeError("only the C API makes C targets")
+
+    def __repr__(self):
+        return f"<C function at {<uintptr_t>self.function:#x}>"
+
+
+cdef PyObject* call_c_target(PyObject* self, Arguments args, size_t nargsf, PyObject* kwnames) except NULL:
+    if fs_stack_is_low():
+        fs_raise_stack_overflow()
+    return (<CTarget>self).function(<PyObject*>(<CTarget>self).data, args, nargsf, kwnames)
+
+
+cdef CTarget new_c_target(vectorcallfunc function, object data):
+    cdef CTarget target = CTarget.__new__(CTarget)
+    target.function, target.data = function, data
+    target.vectorcall = <vectorcallfunc>call_c_target
+    return target
+
+
+make_callable(CTarget)
