@@ -26,8 +26,23 @@ include "src/core/sites/resolving.pxi"
 include "src/core/sites/dispatching_method.pxi"
 
 # Generics
+include "src/core/generics/slots.pxi"
 include "src/core/generics/scalars.pxi"
 include "src/core/generics/value_type.pxi"
+include "src/core/generics/structs.pxi"
+include "src/core/generics/type_table.pxi"
+include "src/core/generics/type_arguments.pxi"
+include "src/core/generics/variants.pxi"
+include "src/core/generics/generic_cache.pxi"
+include "src/core/generics/item_block.pxi"
+include "src/core/generics/sequence_class.pxi"
+include "src/core/generics/sequence.pxi"
+include "src/core/generics/sequence_items.pxi"
+include "src/core/generics/sequence_search.pxi"
+include "src/core/generics/sequence_iterator.pxi"
+include "src/core/generics/sequence_buffer.pxi"
+include "src/core/generics/sequence_pickle.pxi"
+include "src/core/generics/vector.pxi"
 
 # The interpreter
 

@@ -173,6 +173,19 @@ static inline int fs_lowest_bit(uint64_t bits) { unsigned long i; return _BitSca
 #define fs_lowest_bit(bits) __builtin_ctzll(bits)
 #endif
 
+/* ---- Reference counts ---- */
+
+static inline void fs_incref_times(PyObject *obj, Py_ssize_t times) {
+#ifndef Py_GIL_DISABLED
+    /* From 3.12 a count has 32 bits, and the largest mean "immortal". */
+    if (times < (1 << 29) && Py_REFCNT(obj) < (1 << 29)) {
+        Py_SET_REFCNT(obj, Py_REFCNT(obj) + times);
+        return;
+    }
+#endif
+    while (times-- > 0) Py_INCREF(obj);
+}
+
 /* ---- Weak references ---- */
 
 /* Whether `ref` refers to `obj`, which the caller knows to be alive. */

@@ -42,6 +42,7 @@ cdef extern from "compat.h":
     uint64_t* fs_abc_counter(object abc_module, uint64_t token)
     void fs_seal_class(object cls)
     bint fs_read_small_int(PyObject* obj, int64_t* out)
+    void fs_incref_times(PyObject* obj, Py_ssize_t times)
     bint fs_refers_to(PyObject* ref, PyObject* obj)
     PyObject* fs_referent(PyObject* ref)
 

@@ -1,15 +1,19 @@
 """A dynamic language runtime for CPython: ask how to perform an operation once, then run the answer at C speed."""
 
+from ._fastsite import Array as Array
 from ._fastsite import Assumption as Assumption
 from ._fastsite import Binder as Binder
 from ._fastsite import BindingError as BindingError
 from ._fastsite import BoundRule as BoundRule
 from ._fastsite import Call as Call
 from ._fastsite import CallSite as CallSite
+from ._fastsite import GenericCache as GenericCache
 from ._fastsite import Guard as Guard
+from ._fastsite import Instantiation as Instantiation
 from ._fastsite import Rule as Rule
 from ._fastsite import SiteStats as SiteStats
 from ._fastsite import ValueType as ValueType
+from ._fastsite import Vector as Vector
 from ._fastsite import boolean as boolean
 from ._fastsite import float32 as float32
 from ._fastsite import float64 as float64
@@ -27,6 +31,8 @@ from ._fastsite import uint64 as uint64
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ._explain import explain as explain
+    from .generics.constraints import ReferenceType as ReferenceType
+    from .generics.structs import struct as struct
     from .overloads.resolvers import by_type as by_type
     from .overloads.resolvers import by_value as by_value
     from .overloads.single import singledispatch as singledispatch
@@ -36,6 +42,8 @@ __version__ = "0.1.0"
 
 # The layers above the core load on first use. Each name here is also imported for type checkers, above.
 _LAYER_OF: dict[str, str] = {
+    "ReferenceType": "generics.constraints",
+    "struct": "generics.structs",
     "by_type": "overloads.resolvers",
     "by_value": "overloads.resolvers",
     "explain": "_explain",

@@ -1,6 +1,7 @@
 # ValueType, the class of all value types, and the eleven scalar ones.
 
 from cpython.long cimport PyLong_AsUnsignedLongLongMask
+from cpython.module cimport PyImport_ImportModule
 
 
 @cython.final
@@ -10,7 +11,14 @@ cdef class ValueType(type):
     cdef ValueKind value_kind
     cdef readonly Py_ssize_t itemsize
     cdef readonly Py_ssize_t alignment
+    cdef bytes struct_format
     cdef bytes buffer_format
+
+    # The rest is for structs.
+    cdef tuple own_fields
+    cdef tuple leaves        # a Field for each scalar, however deeply nested
+    cdef uint64_t serial     # in order of declaration
+    cdef dict kept_variants  # see keep_variant
 
     def __init__(cls, *args: object, **kwargs: object) -> None:
         raise TypeError("declare a value type with @fastsite.struct")
@@ -25,8 +33,28 @@ cdef class ValueType(type):
 
     @property
     def format(cls) -> str:
-        """The code of one value in the `struct` module."""
-        return cls.buffer_format.decode()
+        """The format of one value in the `struct` module."""
+        return checked_value_type(cls).struct_format.decode()
+
+    @property
+    def dtype(cls) -> object:
+        """The NumPy dtype. Until something imports NumPy, it is plain data that `numpy.dtype` accepts."""
+        return generics_module("formats").dtype_of(checked_value_type(cls))
+
+    @property
+    def fields(cls) -> tuple:
+        """The fields of a struct, in order. A scalar has none."""
+        return cls.own_fields if cls.value_kind == KIND_STRUCT else ()
+
+    @staticmethod
+    def from_format(format: str, /) -> ValueType:
+        """The value type for a format of the `struct` module or the buffer protocol."""
+        return generics_module("formats").from_format(format)
+
+    @staticmethod
+    def from_dtype(dtype: object, /) -> ValueType:
+        """The value type for a NumPy dtype or scalar class, or for a name such as "int32" or "<f8"."""
+        return generics_module("formats").from_dtype(dtype)
 
     @property
     def min(cls) -> int:
@@ -52,6 +80,18 @@ cdef inline bint is_scalar_kind(ValueKind kind) noexcept:
 cdef inline ValueKind kind_of(object any_type) noexcept:
     """KIND_REFERENCE for anything but a value type."""
     return (<ValueType>any_type).value_kind if type(any_type) is ValueType else KIND_REFERENCE
+
+
+cdef ValueType checked_value_type(ValueType cls):
+    # A __set_name__ hook sees a struct before any of the attributes above is set, even to None.
+    if cls.value_kind == KIND_REFERENCE:
+        raise TypeError(f"{cls!r} has no layout yet")
+    return cls
+
+
+cdef object generics_module(str name):
+    """The parts of generics that are written in Python, and loaded on first use."""
+    return PyImport_ImportModule(f"fastsite.generics.{name}".encode())
 
 
 cdef ScalarTraits* integer_traits(ValueType cls, str wanted) except NULL:
@@ -80,7 +120,7 @@ cdef ValueType make_scalar_type(ValueKind kind):
     cdef ValueType cls = ValueType.__new__(ValueType, scalar_name(kind), (), namespace)
     cls.value_kind = kind
     cls.itemsize = cls.alignment = traits.size
-    cls.buffer_format = (&traits.code)[:1]
+    cls.struct_format = cls.buffer_format = (&traits.code)[:1]
     fs_seal_class(cls)
     return cls
 

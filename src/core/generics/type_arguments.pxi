@@ -1,0 +1,128 @@
+# Type arguments: what identifies one, what it is called, and which objects are instances of it.
+
+from cpython.object cimport Py_TPFLAGS_HEAPTYPE, PyObject_IsInstance, PyObject_IsSubclass
+
+cdef extern from "Python.h":
+    bint is_subtype "PyType_IsSubtype"(PyTypeObject*, PyTypeObject*)
+
+cdef object UNION_TYPE = type(int | None)
+cdef object OPENING = object(), CLOSING = object()
+cdef object ABC_META = __import__("abc").ABCMeta
+
+
+cdef inline bint is_plain_argument(object argument) noexcept:
+    """Whether it stands for itself alone, unlike `list[int]` or `int | None`, which are made anew each time."""
+    return is_class(<PyObject*>argument) or type(argument) is Instantiation
+
+
+cdef tuple identities_of(tuple arguments):
+    """A row of objects that is the same, by address, for equal type arguments. The arguments keep them all alive."""
+    cdef list row = []
+    for argument in arguments:
+        if is_plain_argument(argument):
+            row.append(argument)
+        elif argument is None:
+            row.append(type(None))
+        elif type(parts := getattr(argument, "__args__", None)) is tuple:
+            check_stack()
+            if is_union(argument):
+                row += (OPENING, UNION_TYPE)
+                for member in sorted([identities_of((part,)) for part in parts], key=_addresses):
+                    row += member
+            else:
+                row += (OPENING, getattr(argument, "__origin__", argument), *identities_of(parts))
+            row.append(CLOSING)
+        else:
+            row.append(argument)
+    return tuple(row)
+
+
+cdef bint is_union(object argument) except -1:
+    # Before 3.14, typing.Union[...] is another kind of object.
+    return type(argument) is UNION_TYPE or getattr(getattr(argument, "__origin__", None), "_name", None) == "Union"
+
+
+def _addresses(tuple row not None) -> list:
+    return [<uintptr_t><PyObject*>obj for obj in row]
+
+
+cdef bint needs_resolving(tuple arguments) except -1:
+    for argument in arguments:
+        if not is_plain_argument(argument):
+            return True
+    return False
+
+
+cdef bint is_immortal_argument(object argument) noexcept:
+    if not is_class(<PyObject*>argument):
+        return False
+    return is_scalar_kind(kind_of(argument)) or not slots_of(argument).tp_flags & Py_TPFLAGS_HEAPTYPE
+
+
+cdef str name_of_type(object argument):
+    check_stack()
+    if argument is type(None):
+        return "None"
+    return argument.__qualname__ if is_class(<PyObject*>argument) else repr(argument)
+
+
+cdef str name_of_types(tuple arguments):
+    return ", ".join([name_of_type(argument) for argument in arguments])
+
+
+@cython.final
+@cython.internal
+cdef class InstanceTest:
+    """The check that shared code makes against a real type argument."""
+
+    cdef bint passes_all
+    cdef PyTypeObject* usual  # the first class, borrowed
+    cdef tuple nominal        # classes that an instance's class must inherit from; a forged __class__ does not count
+    cdef tuple virtual        # classes whose metaclass decides
+
+
+cdef InstanceTest instance_test(object argument):
+    cdef InstanceTest test = InstanceTest.__new__(InstanceTest)
+    classes = generics_module("arguments").classes_of(argument) if is_special_form(argument) else (argument,)
+    test.nominal = tuple([cls for cls in classes if has_plain_instances(cls)])
+    test.virtual = tuple([cls for cls in classes if not has_plain_instances(cls)])
+    test.passes_all = object in test.nominal
+    test.usual = <PyTypeObject*>classes[0]
+    return test
+
+
+cdef bint is_special_form(object argument) except -1:
+    # typing.Any is a class.
+    return not is_class(<PyObject*>argument) or getattr(argument, "__module__", None) == "typing"
+
+
+cdef bint has_plain_instances(object cls) except -1:
+    if not is_class(<PyObject*>cls):
+        raise TypeError(f"{cls!r} is not a class")
+    for base in type(cls).__mro__:
+        if "__instancecheck__" in vars(base):
+            return base is type
+    return False
+
+
+cdef inline bint class_plainly_passes(InstanceTest test, PyTypeObject* cls) noexcept:
+    """Runs no Python code. False means that it cannot tell."""
+    cdef Py_ssize_t i
+    if likely(cls == test.usual) or test.passes_all:
+        return True
+    for i in range(tuple_size(<PyObject*>test.nominal)):
+        if is_subtype(cls, <PyTypeObject*>tuple_item(<PyObject*>test.nominal, i)):
+            return True
+    return False
+
+
+cdef inline bint is_instance_of(InstanceTest test, object obj) except -1:
+    return class_plainly_passes(test, type_of(<PyObject*>obj)) or PyObject_IsInstance(obj, test.virtual)
+
+
+cdef bint passes_by_class(InstanceTest test, object cls) except -1:
+    """Whether an ABC vouches for every instance of `cls`. It never takes that back."""
+    for virtual in test.virtual:
+        if type(virtual) is ABC_META and PyObject_IsSubclass(cls, virtual):
+            return True
+    return False

@@ -1,0 +1,1 @@
+"""The parts of generics that no hot path needs. The core loads each on first use."""
