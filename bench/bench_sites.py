@@ -1,6 +1,7 @@
 """Single dispatch through each interface. Times are for a whole call of an empty Python target."""
 
 import collections.abc
+import compileall
 import functools
 import sys
 
@@ -162,6 +163,7 @@ def test_import(record):
         )
 
     def measure():
+        compileall.compile_dir(fs.__path__[0], quiet=True)  # As pip has done for the peer.
         statements = {"fastsite": "from fastsite import singledispatch", "ovld": "import ovld"}
         runs = [{name: milliseconds(statement) for name, statement in statements.items()} for _ in range(4)]
         return {name: min(run[name] for run in runs) for name in statements}

@@ -33,6 +33,13 @@ def new_class(name="Class", /, *bases, **members):
     return type(name, bases, members)
 
 
+def outcome(function, *args, **kwargs):
+    try:
+        return function(*args, **kwargs)
+    except Exception as error:
+        return type(error), str(error)
+
+
 def use_up_version_tags(cls):
     """From 3.13 the class is left with no tag for good."""
     for count in range(1100):

@@ -16,6 +16,12 @@
 #define FS_FREE_THREADED 0
 #endif
 
+#ifdef __GNUC__
+#define FS_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#else
+#define FS_UNLIKELY(condition) (condition)
+#endif
+
 /* ---- Calls ---- */
 
 /* Cython gives a cdef class no vectorcall. This makes the instances of `cls` callable through the function pointer
@@ -46,13 +52,122 @@ static void fs_call_as_method(PyObject *cls) {
 }
 
 /* PyObject_Vectorcall without the function call and the check of the result. */
-static inline PyObject *fs_call(PyObject *callable, PyObject *const *args, size_t nargsf, PyObject *kwnames) {
+static inline PyObject *fs_vectorcall(PyObject *callable, PyObject *const *args, size_t nargsf, PyObject *kwnames) {
     PyTypeObject *type = Py_TYPE(callable);
     if (type->tp_flags & Py_TPFLAGS_HAVE_VECTORCALL) {
         vectorcallfunc call = *(vectorcallfunc *)((char *)callable + type->tp_vectorcall_offset);
         if (call != NULL) return call(callable, args, nargsf, kwnames);
     }
     return PyObject_Vectorcall(callable, args, nargsf, kwnames);
+}
+
+/* Owns `callable` while it runs, so that the caller need not. */
+static Py_NO_INLINE PyObject *fs_call_borrowed(PyObject *callable, PyObject *const *args, size_t nargsf,
+                                               PyObject *kwnames) {
+    PyObject *result = fs_vectorcall(Py_NewRef(callable), args, nargsf, kwnames);
+    Py_DECREF(callable);
+    return result;
+}
+
+/* Most of the cost of calling a short Python function from C is CPython's general matching of arguments. Where they
+ * are all positional, this lays out the frame as CPython's own specialised calls do. Before 3.12 the caller would
+ * also have to pop the frame, with functions that are not exported. */
+#if PY_VERSION_HEX >= 0x030C0000 && PY_VERSION_HEX < 0x03100000 && !defined(Py_GIL_DISABLED) && !defined(Py_DEBUG)
+
+#define Py_BUILD_CORE
+#undef _PyGC_FINALIZED
+#include <internal/pycore_frame.h>
+#include <internal/pycore_interp.h>
+#if PY_VERSION_HEX >= 0x030E0000
+#include <internal/pycore_interpframe.h>
+#define fs_frame_ref(obj) PyStackRef_FromPyObjectNew(obj)
+#define fs_push_frame(state, function, count) _PyFrame_PushUnchecked(state, fs_frame_ref(function), count, NULL)
+#else
+#define fs_frame_ref(obj) Py_NewRef(obj)
+#define fs_push_frame(state, function, count) \
+    _PyFrame_PushUnchecked(state, (PyFunctionObject *)Py_NewRef(function), count)
+#endif
+#undef Py_BUILD_CORE
+
+/* The entry point of an ordinary function. It stays NULL, which no function has, if the self-check fails. */
+static vectorcallfunc fs_plain_function_entry;
+
+static PyObject *fs_marker_evaluator(PyThreadState *state, _PyInterpreterFrame *frame, int throwing) {
+    return _PyEval_EvalFrameDefault(state, frame, throwing);
+}
+
+/* Debuggers and compilers can replace the evaluator of frames (PEP 523). */
+static int fs_can_see_evaluator(PyInterpreterState *interpreter) {
+    if (_PyInterpreterState_GetEvalFrameFunc(interpreter) != _PyEval_EvalFrameDefault) return 0;
+    _PyInterpreterState_SetEvalFrameFunc(interpreter, fs_marker_evaluator);
+    int seen = interpreter->eval_frame == fs_marker_evaluator;
+    _PyInterpreterState_SetEvalFrameFunc(interpreter, _PyEval_EvalFrameDefault);
+    return seen;
+}
+
+/* Checks, on the frame of the function that is importing us, that this CPython is laid out as in our headers. */
+static void fs_check_frame_layout(void) {
+    PyFrameObject *importer = PyEval_GetFrame();
+    if (importer == NULL || !fs_can_see_evaluator(PyInterpreterState_Get())) return;
+    PyCodeObject *code = PyFrame_GetCode(importer);
+    PyObject *globals = PyFrame_GetGlobals(importer), *sample = PyFunction_New((PyObject *)code, globals);
+    if (sample != NULL && importer->f_frame->f_globals == globals && importer->f_frame->frame_obj == importer &&
+        code->co_framesize == code->co_nlocalsplus + code->co_stacksize + FRAME_SPECIALS_SIZE)
+        fs_plain_function_entry = ((PyFunctionObject *)sample)->vectorcall;
+    PyErr_Clear();
+    Py_XDECREF(sample);
+    Py_DECREF(globals);
+    Py_DECREF(code);
+}
+
+/* Takes the last `missing` parameters from the defaults. */
+static inline Py_ALWAYS_INLINE PyObject *fs_run_frame(PyObject *function, PyObject *const *args, Py_ssize_t nargs,
+                                                      Py_ssize_t missing) {
+    PyThreadState *state = PyThreadState_Get();
+    PyCodeObject *code = (PyCodeObject *)PyFunction_GET_CODE(function);
+    if (FS_UNLIKELY(state->interp->eval_frame != NULL || !_PyThreadState_HasStackSpace(state, code->co_framesize)))
+        return fs_call_borrowed(function, args, nargs, NULL);
+    _PyInterpreterFrame *frame = fs_push_frame(state, function, (int)(nargs + missing));
+    PyObject *defaults = PyFunction_GET_DEFAULTS(function);
+    for (; missing; missing--)
+        frame->localsplus[code->co_argcount - missing] =
+            fs_frame_ref(PyTuple_GET_ITEM(defaults, PyTuple_GET_SIZE(defaults) - missing));
+    do frame->localsplus[nargs - 1] = fs_frame_ref(args[nargs - 1]);
+    while (FS_UNLIKELY(--nargs));
+    return _PyEval_EvalFrameDefault(state, frame, 0);
+}
+
+static Py_NO_INLINE PyObject *fs_call_with_defaults(PyObject *function, PyObject *const *args, Py_ssize_t nargs) {
+    Py_ssize_t missing = ((PyCodeObject *)PyFunction_GET_CODE(function))->co_argcount - nargs;
+    PyObject *defaults = PyFunction_GET_DEFAULTS(function);
+    if (missing < 0 || defaults == NULL || missing > PyTuple_GET_SIZE(defaults))
+        return fs_call_borrowed(function, args, nargs, NULL);
+    return fs_run_frame(function, args, nargs, missing);
+}
+
+/* Like fs_call_borrowed, for a Python function. */
+static PyObject *fs_call_function(PyObject *function, PyObject *const *args, size_t nargsf, PyObject *kwnames) {
+    PyCodeObject *code = (PyCodeObject *)PyFunction_GET_CODE(function);
+    Py_ssize_t nargs = PyVectorcall_NARGS(nargsf);
+    if (FS_UNLIKELY(kwnames != NULL) || FS_UNLIKELY(nargs == 0) || FS_UNLIKELY(code->co_kwonlyargcount) ||
+        FS_UNLIKELY(((PyFunctionObject *)function)->vectorcall != fs_plain_function_entry) ||
+        FS_UNLIKELY((code->co_flags & (CO_OPTIMIZED | CO_VARARGS | CO_VARKEYWORDS)) != CO_OPTIMIZED))
+        return fs_call_borrowed(function, args, nargsf, kwnames);
+    if (FS_UNLIKELY(code->co_argcount != nargs)) return fs_call_with_defaults(function, args, nargs);
+    return fs_run_frame(function, args, nargs, 0);
+}
+
+#else
+
+#define fs_check_frame_layout() ((void)0)
+#define fs_call_function fs_call_borrowed
+
+#endif
+
+/* The caller owns `callable`. */
+static inline PyObject *fs_call(PyObject *callable, PyObject *const *args, size_t nargsf, PyObject *kwnames) {
+    if (PyFunction_Check(callable)) return fs_call_function(callable, args, nargsf, kwnames);
+    return fs_vectorcall(callable, args, nargsf, kwnames);
 }
 
 /* ---- Classes ---- */

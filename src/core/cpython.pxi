@@ -2,7 +2,7 @@
 
 cimport cython
 from cpython.object cimport PyObject, PyTypeObject, visitproc
-from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t, uintptr_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t, uintptr_t
 
 cdef extern from "Python.h":
     ctypedef PyObject* const* Arguments "PyObject *const *"
@@ -30,6 +30,9 @@ cdef extern from "compat.h":
     int fs_enable_vectorcall(object cls, Py_ssize_t offset) except -1
     void fs_call_as_method(object cls)
     PyObject* fs_call(PyObject* callable, Arguments args, size_t nargsf, PyObject* kwnames)
+    PyObject* fs_call_borrowed(PyObject* callable, Arguments args, size_t nargsf, PyObject* kwnames)
+    PyObject* fs_call_function(PyObject* function, Arguments args, size_t nargsf, PyObject* kwnames)
+    void fs_check_frame_layout()
     object call_object "fs_call"(PyObject* callable, Arguments args, size_t nargsf, PyObject* kwnames)
     unsigned int fs_raw_tag(PyTypeObject*)
     unsigned int fs_tag(PyTypeObject*)
@@ -62,7 +65,10 @@ cdef extern from "threads.h":
 
 cdef extern from "stack.h":
     bint fs_stack_is_low()
+    bint fs_stack_is_surely_fine()
     PyObject* fs_raise_stack_overflow() except NULL
+
+fs_check_frame_layout()
 
 
 cdef inline Py_ssize_t offset_in(object instance, void* field) noexcept:

@@ -13,16 +13,16 @@
 #include <pthread.h>
 #endif
 
-#define FS_PAGE_BITS 12
+#define FS_NEARBY 2048
 #define FS_LEAST_MARGIN (16 * 1024)
 #define FS_MOST_MARGIN (256 * 1024)
 
 /* The lowest `margin` bytes of the thread's stack, from `bottom` up, are kept for raising the error. */
 static FS_THREAD_LOCAL struct { uintptr_t bottom, margin; } fs_stack;
 
-/* Thread-local storage costs a call in a shared library, so the page that last passed is remembered here. Whichever
- * thread left it, it lets through one page at most, and the margin is larger than that. */
-static uintptr_t fs_safe_page;
+/* Thread-local storage costs a call in a shared library, so the address that last passed is remembered here, less
+ * FS_NEARBY. Whichever thread left it, it lets through only addresses nearby, and the margin is larger than that. */
+static uintptr_t fs_safe_from;
 
 static void fs_measure_stack(void) {
     uintptr_t bottom = 0;
@@ -45,24 +45,31 @@ static void fs_measure_stack(void) {
     fs_stack.margin = Py_MAX(FS_LEAST_MARGIN, Py_MIN(size / 4, FS_MOST_MARGIN));
 }
 
-static Py_NO_INLINE int fs_page_is_low(uintptr_t here) {
+static Py_NO_INLINE int fs_address_is_low(uintptr_t here) {
     if (fs_stack.margin == 0) fs_measure_stack();
     /* Unsigned, so that a stack which is not the thread's own, such as a fiber's, passes. */
     if (here - fs_stack.bottom < fs_stack.margin) return 1;
 #ifndef Py_GIL_DISABLED
-    fs_safe_page = here >> FS_PAGE_BITS;
+    fs_safe_from = here - FS_NEARBY;
 #endif
     return 0;
 }
 
-static inline int fs_stack_is_low(void) {
 #ifdef _MSC_VER
-    uintptr_t here = (uintptr_t)_AddressOfReturnAddress();
+#define fs_stack_address() ((uintptr_t)_AddressOfReturnAddress())
 #else
-    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+#define fs_stack_address() ((uintptr_t)__builtin_frame_address(0))
 #endif
-    return here >> FS_PAGE_BITS != fs_safe_page && fs_page_is_low(here);
-}
+
+#define fs_is_near_safe_address() (fs_stack_address() - fs_safe_from < 2 * FS_NEARBY)
+#define fs_stack_is_low() (!fs_is_near_safe_address() && fs_address_is_low(fs_stack_address()))
+
+/* For a hot path that would rather take its slow way out than make a call. */
+#ifdef Py_GIL_DISABLED
+#define fs_stack_is_surely_fine() (!fs_stack_is_low())
+#else
+#define fs_stack_is_surely_fine() fs_is_near_safe_address()
+#endif
 
 static Py_NO_INLINE PyObject *fs_raise_stack_overflow(void) {
     PyErr_SetString(PyExc_RecursionError, "maximum recursion depth exceeded: the C stack is full");

@@ -20,7 +20,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fastsite as fs
-from tests.support import new_class, returning, run_python, use_up_version_tags
+from tests.support import new_class, outcome, returning, run_python, use_up_version_tags
 
 # What is asserted with these holds for the standard library too, so the two cannot drift apart.
 BOTH = pytest.mark.parametrize("library", [functools, fs], ids=["functools", "fastsite"])
@@ -39,13 +39,6 @@ def show(value: object, width: int = 0) -> str:
 @show.register
 def _(value: int, width: int = 0) -> str:
     return "int"
-
-
-def outcome(function, *args, **kwargs):
-    try:
-        return function(*args, **kwargs)
-    except Exception as error:
-        return type(error), str(error)
 
 
 @pytest.mark.skipif(not importlib.util.find_spec("test.test_functools"), reason="this Python ships without its tests")

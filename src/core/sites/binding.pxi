@@ -122,10 +122,12 @@ cdef class Bind:
                 bound.weak_receiver = PyWeakref_NewRef(target.__self__, None)
                 target = target.__func__
             target = PyWeakref_NewRef(target, None)
+        elif type(target) is CTarget:
+            bound.data.entry = run_c_target
         else:
-            bound.data.entry = (<CTarget>target).function if type(target) is CTarget else <vectorcallfunc>fs_call
+            bound.data.entry = fs_call_function if is_function(<PyObject*>target) else fs_call_borrowed
         bound.held_target = target
-        bound.data.callee = <PyObject*>(<CTarget>target).data if type(target) is CTarget else <PyObject*>target
+        bound.data.callee = <PyObject*>target
         return 0
 
     cdef BoundRule compile(self, Rule rule, Arguments args):
@@ -137,7 +139,7 @@ cdef class Bind:
         cdef Py_ssize_t i
         if data == NULL:
             raise MemoryError()
-        data.owner, data.nargs, data.end = <PyObject*>bound, self.nargs, data.checks
+        data.owner, data.nargs, data.simple_nargs, data.end = <PyObject*>bound, self.nargs, -1, data.checks
         bound.data, bound.guard, bound.static_types = data, rule.guard, self.static_types
         if self.kwnames:
             bound.kwnames = self.kwnames
@@ -156,6 +158,7 @@ cdef class Bind:
         if self.waste != NULL:
             return None
         bound.watches, data.end = tuple(watches), data.checks + len(terms)
+        note_if_simple(data)
         return bound
 
 
@@ -169,6 +172,8 @@ cdef object bind_and_publish(
 ):
     """Returns the target. It is right for this call even if the rule cannot be kept, so a miss never loops."""
     cdef Bind bind = Bind.__new__(Bind)
+    if count_arguments(nargs, kwnames) >= 1 << 31:
+        raise OverflowError("a call through a site takes fewer than 2**31 arguments")
     bind.binder, bind.nargs, bind.static_types = cache.binder, nargs, static_types
     bind.arguments = tuple([<object>args[i] for i in range(count_arguments(nargs, kwnames))])
     bind.kwnames = () if kwnames == NULL else <tuple>kwnames

@@ -8,7 +8,8 @@ cdef extern from "Python.h":
 
 
 cdef struct Check:
-    CheckKind kind
+    uint8_t kind  # A CheckKind.
+    uint8_t is_last  # Set only in a simple rule.
     uint32_t position  # In the vector of arguments, where keywords follow the positional ones.
     uint64_t expected  # A version tag, or the value of a word.
     void* subject  # A ClassWatch, a word, an Identity, a ValuePattern or a predicate.
@@ -27,9 +28,12 @@ cdef struct RuleData:
     uint64_t hash
     Py_ssize_t nargs
     PyObject* kwnames
-    vectorcallfunc entry  # NULL for a weak target, and then `callee` is a weak reference.
-    PyObject* callee
     Check* end
+    # A simple rule guards one class or more, perhaps some words, and nothing else, in a call without keywords.
+    # What its hit reads starts here.
+    Py_ssize_t simple_nargs  # -1 unless the rule is simple.
+    vectorcallfunc entry  # Owns `callee` for the call. NULL for a weak target: `callee` is then a weak reference.
+    PyObject* callee
     Check checks[1]
 
 
@@ -113,9 +117,9 @@ cdef inline bint word_is_unchanged(Check* check) noexcept:
 cdef bint passes_less_common(Check* check, Arguments args) noexcept:
     cdef PyObject* subject = <PyObject*>check.subject
     cdef PyObject* cls
-    if check.kind == CHECK_TYPE or check.kind == CHECK_CLASS:
-        cls = checked_class(check, args)
-        return cls != NULL and (has_tag(check, cls) or is_plainly_unchanged(subject, cls, &check.expected))
+    if check.kind == CHECK_CLASS:
+        cls = args[check.position]
+        return is_class(cls) and (has_tag(check, cls) or is_plainly_unchanged(subject, cls, &check.expected))
     if check.kind == CHECK_IDENTITY:
         return is_identical(subject, args[check.position])
     if check.kind == CHECK_ATOM:
@@ -126,10 +130,11 @@ cdef bint passes_less_common(Check* check, Arguments args) noexcept:
 
 
 cdef inline bint plainly_passes(Check* check, Arguments args) noexcept:
+    cdef PyObject* cls
     if likely(check.kind == CHECK_TYPE):
-        if likely(has_tag(check, <PyObject*>type_of(args[check.position]))):
-            return True
-    elif check.kind <= CHECK_ABCS:
+        cls = <PyObject*>type_of(args[check.position])
+        return likely(has_tag(check, cls)) or is_plainly_unchanged(<PyObject*>check.subject, cls, &check.expected)
+    if check.kind <= CHECK_ABCS:
         return word_is_unchanged(check)
     return passes_less_common(check, args)
 
@@ -144,6 +149,27 @@ cdef inline bint plainly_holds(RuleData* rule, Arguments args, Py_ssize_t nargs,
             return False
         check += 1
     return True
+
+
+cdef inline bint simply_holds(RuleData* rule, Arguments args, Py_ssize_t nargs) noexcept:
+    """`plainly_holds` for a simple rule whose tags are current. It calls nothing, and most hits need no more."""
+    cdef Check* check = rule.checks
+    if unlikely(rule.simple_nargs != nargs) or unlikely(not has_tag(check, <PyObject*>type_of(args[check.position]))):
+        return False
+    while unlikely(not check.is_last):
+        check += 1
+        if check.kind == CHECK_TYPE:
+            if unlikely(not has_tag(check, <PyObject*>type_of(args[check.position]))):
+                return False
+        elif unlikely(not word_is_unchanged(check)):
+            return False
+    return True
+
+
+cdef void note_if_simple(RuleData* rule) noexcept:
+    if rule.end != rule.checks and rule.checks[0].kind == CHECK_TYPE and (rule.end - 1).kind <= CHECK_ABCS:
+        (rule.end - 1).is_last = True
+        rule.simple_nargs = rule.nargs if rule.kwnames == NULL else -1
 
 
 cdef bint passes(RuleData* rule, Check* check, Arguments args, PyObject* kwnames) except -1:

@@ -111,7 +111,8 @@ cdef inline void adopt_tag(PyObject* watch, unsigned int tag, uint64_t* expected
 
 cdef bint is_plainly_unchanged(PyObject* watch, PyObject* cls, uint64_t* expected_tag) noexcept:
     """Runs no Python code, and so answers no for a guard with members to look up."""
-    if not watches(watch, cls):
+    # An ordinary ancestry starts with the class itself.
+    if not (<ClassWatch>watch).trusts_tag and not watches(watch, cls):
         return False
     cdef unsigned int tag = fs_tag(<PyTypeObject*>cls)
     if not has_same_ancestry(watch, cls) or tuple_size(<PyObject*>(<ClassWatch>watch).members):

@@ -4,7 +4,7 @@ from cpython.object cimport inquiry, traverseproc
 
 cdef enum:
     DEFAULT_MAXSIZE = 8192
-    LONGEST_SAMPLE_GAP = 256
+    LONGEST_SAMPLE_GAP = 512
     UNSTABLE_CHURN = 16
 
 
@@ -178,7 +178,7 @@ cdef void sample_hit(CacheData* cache, RuleData* rule, Arguments args) noexcept:
     # A young site samples often, so that its order is right early. Uneven gaps keep out of step with a regular caller.
     cdef uint64_t granted = fs_load_word(&cache.hits_granted)
     cdef uint64_t longest = LONGEST_SAMPLE_GAP if FS_FREE_THREADED else min(LONGEST_SAMPLE_GAP, 1 + granted // 8)
-    cdef int gap = 1 + <int>(((mix(mix(0, granted), <uintptr_t>cache) >> 32) * longest) >> 32)
+    cdef int gap = 1 + <int>((<uint32_t>mix(mix(0, granted), <uintptr_t>cache) * longest) >> 32)
     fs_countdown(&cache.countdown)[0] += gap
     fs_add_word(&cache.hits_granted, gap)
     if fs_try_write():
@@ -280,7 +280,7 @@ cdef void publish(RuleCache cache, RuleData* rule, uint64_t epoch) noexcept:
             if not has_ended(displaced):
                 cache.evictions += 1
                 note_waste(cache, "the site is full, so each new rule evicts another")
-        if not has_room_for(data.table, rule):
+        if not has_room_for(data.table, rule) or displaced == NULL and gains_from_rebuilding(data.table, rule):
             rebuilt = rebuilt_for(data.table, rule)
             if rebuilt != NULL:
                 retired = data.table

@@ -30,7 +30,7 @@ cdef int specificity(KeyPlan* plan) noexcept:
 
 
 cdef inline uint64_t hash_shape(Py_ssize_t nargs, PyObject* kwnames) noexcept:
-    cdef uint64_t seed = nargs
+    cdef uint64_t seed = <uint64_t>nargs * 0x1111111
     cdef Py_ssize_t i
     if unlikely(kwnames != NULL):
         for i in range(tuple_size(kwnames)):
@@ -39,13 +39,22 @@ cdef inline uint64_t hash_shape(Py_ssize_t nargs, PyObject* kwnames) noexcept:
     return seed
 
 
+cdef inline uint64_t hash_types(uint64_t types, uint64_t seed, Arguments args) noexcept:
+    """`types` is not empty. The last class goes in unmixed, because the whole call waits for the result."""
+    while True:
+        seed ^= <uintptr_t>type_of(args[fs_lowest_bit(types)])
+        types &= types - 1
+        if likely(types == 0):
+            return seed
+        seed = mix(0, seed)
+
+
 cdef inline uint64_t hash_plainly(KeyPlan* plan, uint64_t seed, Arguments args) noexcept:
     """All of the plan but its `values`, which may run Python code."""
-    cdef uint64_t types = plan.types, identities = plan.identities, atoms = plan.atoms
+    cdef uint64_t identities = plan.identities, atoms = plan.atoms
     cdef ComparableType* base
-    while types:
-        seed = mix(seed, <uintptr_t>type_of(args[fs_lowest_bit(types)]))
-        types &= types - 1
+    if plan.types:
+        seed = hash_types(plan.types, seed, args)
     while identities:
         seed = mix(seed, <uintptr_t>args[fs_lowest_bit(identities)])
         identities &= identities - 1

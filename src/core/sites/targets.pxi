@@ -2,6 +2,9 @@
 
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 
+cdef extern from "Python.h":
+    PyObject* set_memory_error "PyErr_NoMemory"()
+
 cdef enum:
     SMALL_CALL = 8
 
@@ -12,15 +15,15 @@ cdef inline Py_ssize_t count_arguments(Py_ssize_t nargs, PyObject* kwnames) noex
 
 cdef PyObject* call_with_receiver(
     PyObject* function, PyObject* receiver, Arguments args, size_t nargsf, PyObject* kwnames
-) except NULL:
+) noexcept:
     """`function(receiver, *args, **kwargs)`, without a bound method."""
     cdef Py_ssize_t nargs = PyVectorcall_NARGS(nargsf), count = count_arguments(nargs, kwnames), i
     cdef PyObject* small[SMALL_CALL]
     cdef PyObject** longer = small
     if count >= SMALL_CALL:
         longer = <PyObject**>PyMem_Malloc((count + 1) * sizeof(PyObject*))
-    if longer == NULL:
-        raise MemoryError()
+        if longer == NULL:
+            return set_memory_error()
     longer[0] = receiver
     for i in range(count):
         longer[i + 1] = args[i]
@@ -75,7 +78,7 @@ make_callable(raising)
 @cython.no_gc_clear
 @cython.trashcan(True)
 cdef class CTarget(Vectorcallable):
-    """A C function and its data. A site calls the function directly."""
+    """A C function and its data."""
     cdef vectorcallfunc function
     cdef object data
 
@@ -86,10 +89,18 @@ cdef class CTarget(Vectorcallable):
         return f"<C function at {<uintptr_t>self.function:#x}>"
 
 
+cdef PyObject* run_c_target(PyObject* self, Arguments args, size_t nargsf, PyObject* kwnames) noexcept:
+    """Owns the data while the function runs, so that the caller need not own the target."""
+    cdef PyObject* data = new_ref(<PyObject*>(<CTarget>self).data)
+    cdef PyObject* result = (<CTarget>self).function(data, args, nargsf, kwnames)
+    decref(data)
+    return result
+
+
 cdef PyObject* call_c_target(PyObject* self, Arguments args, size_t nargsf, PyObject* kwnames) except NULL:
     if fs_stack_is_low():
         fs_raise_stack_overflow()
-    return (<CTarget>self).function(<PyObject*>(<CTarget>self).data, args, nargsf, kwnames)
+    return run_c_target(self, args, nargsf, kwnames)
 
 
 cdef CTarget new_c_target(vectorcallfunc function, object data):

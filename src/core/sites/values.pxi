@@ -22,7 +22,9 @@ cdef extern from "Python.h":
 
 
 cdef inline uint64_t mix(uint64_t seed, uint64_t part) noexcept:
-    return (((seed << 29) | (seed >> 35)) ^ part) * 0x9E3779B97F4A7C15ULL
+    """Tables use the low bits, so the well-mixed high half of the product is rotated there."""
+    cdef uint64_t product = (seed ^ part) * 0x9E3779B97F4A7C15ULL
+    return (product << 32) | (product >> 32)
 
 
 cdef inline bint compares_like(PyObject* obj, ComparableType* base) noexcept:
