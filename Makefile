@@ -40,7 +40,7 @@ ifeq ($(PY),local)
 	$(PYTHON) -m venv $(ENV)
 else
 	micromamba create --yes --quiet --prefix $(CURDIR)/$(ENV) --channel conda-forge pip \
-		python=$(PY:t=) $(if $(filter %t,$(PY)),python-freethreading,python-gil)
+		python=$(PY:t=) $(if $(filter %t,$(PY)),python-freethreading)
 endif
 	$(PIP) 'pip>=25.1'
 	touch $@
