@@ -54,10 +54,15 @@ def test_lookup_several(race, count, arguments):
     race(sides, {"dict": 1}, per=8 * LOOKUPS)
 
 
-@pytest.mark.parametrize("annotation", [list[int], int | None], ids=str)
-def test_lookup_annotation(race, annotation):
-    table = {annotation: fs.Array[annotation]}
-    sides = {"fastsite": lookups("G[key]", [annotation], G=fs.Array), "dict": lookups("G[key]", [annotation], G=table)}
+@pytest.mark.parametrize("written", ["as_an_alias", "in_place"])
+@pytest.mark.parametrize("source", ["list[int]", "int | None"])
+def test_lookup_annotation(race, source, written):
+    generic, alias = fs.GenericCache(lambda item: item, "T"), eval(source)
+    statement = f"G[{source}]" if written == "in_place" else "G[key]"
+    sides = {
+        "fastsite": lookups(statement, [alias], G=generic),
+        "dict": lookups(statement, [alias], G={alias: generic[alias]}),
+    }
     race(sides, {"dict": 1}, per=8 * LOOKUPS)
 
 

@@ -31,6 +31,7 @@ VALUE_CASES = {
     "write": ("for i, item in pairs: xs[i] = item", 1),
     "append": ("ys = make(())\n        for item in items: ys.append(item)", 1),
     "iterate": ("for item in xs: pass", 1),
+    "iterate_and_keep": ("list(xs)", 1),
 }
 
 
@@ -59,7 +60,8 @@ BULK_CASES = {
     "concatenate": "xs + ys",
     "repeat": "xs * 4",
     "extend": "make().extend(items)",
-    "to_list": "list(xs)",
+    "tolist": "xs.copy() if make is list else xs.tolist()",
+    "iterate_into_list": "list(xs)",
     "iterate": "for item in xs: pass",
     "compare": "xs == ys",
     "search": "'absent' in xs",
@@ -83,12 +85,18 @@ def test_references(race, case, size):
 @pytest.mark.parametrize("size", SIZES)
 def test_reference_index(race, size):
     items = [str(number) for number in numbers(size, 10**6)]
-    sequences = {"fastsite": fs.Array[str](items), "bare slot": compiled("bare_slot.pyx").BareSlot(), "(list)": items}
+    floors = compiled("bare_slot.pyx")
+    sequences = {
+        "fastsite": fs.Array[str](items),
+        "bare slot": floors.BareSlot(items),
+        "empty slot": floors.EmptySlot(),
+        "(list)": items,
+    }
     sides = {
         name: side("for i in indices: xs[i]", times_for(size), xs=xs, indices=list(range(size)))
         for name, xs in sequences.items()
     }
-    race(sides, {"bare slot": 1 / 1.15}, per=size * times_for(size))
+    race(sides, {"bare slot": 1 / 1.15, "empty slot": 1 / 1.15}, per=size * times_for(size))
 
 
 @pytest.mark.parametrize("size", [0, 1_000_000])

@@ -5,6 +5,7 @@
 #include <Python.h>
 #include <frameobject.h>
 #include <stdint.h>
+#include <structmember.h>
 
 /* Cython adds a .pyx frame to each traceback that passes through it. Users should see their own frames alone, as
  * with any built-in type. To add a frame on purpose, write (PyTraceBack_Here)(frame). */
@@ -236,6 +237,13 @@ static void fs_seal_class(PyObject *cls) {
     ((PyTypeObject *)cls)->tp_flags &= ~Py_TPFLAGS_BASETYPE;
 }
 
+/* Where the instances of `cls` keep the member `name`. Zero if it is not a plain member. */
+static Py_ssize_t fs_member_offset(PyObject *cls, const char *name) {
+    for (PyMemberDef *member = ((PyTypeObject *)cls)->tp_members; member && member->name; member++)
+        if (strcmp(member->name, name) == 0) return member->offset;
+    return 0;
+}
+
 /* ---- Integers ---- */
 
 /* Reads an exact int of at most two digits (60 bits) without a call. Returns 0 for anything else. */
@@ -256,6 +264,77 @@ static inline int fs_read_small_int(PyObject *obj, int64_t *out) {
     int64_t two = count >> 1;
     *out = sign * (digits[0] | (digits[two] & -two) << PyLong_SHIFT);
     return 1;
+}
+
+/* The same for an int that is not negative and has at most one digit, in fewer steps. */
+static inline int fs_read_small_index(PyObject *obj, size_t *out) {
+    if (!PyLong_CheckExact(obj)) return 0;
+#if PY_VERSION_HEX >= 0x030C0000
+    /* The sign bits are 0 for a positive number, 1 for zero and 2 for a negative one. */
+    if (((PyLongObject *)obj)->long_value.lv_tag & ~(uintptr_t)(1 << _PyLong_NON_SIZE_BITS | 5)) return 0;
+    *out = ((PyLongObject *)obj)->long_value.ob_digit[0];
+#else
+    if ((size_t)Py_SIZE(obj) > 1) return 0;
+    *out = ((PyLongObject *)obj)->ob_digit[0] * Py_SIZE(obj);
+#endif
+    return 1;
+}
+
+/* The ints that every CPython keeps ready, from -5 to 256. */
+static PyObject *fs_cached_ints[262];
+
+static int fs_find_cached_ints(void) {
+    for (int i = 0; i < 262; i++)
+        if ((fs_cached_ints[i] = PyLong_FromLong(i - 5)) == NULL) return -1;
+    return 0;
+}
+
+static inline uint64_t fs_magnitude(int64_t number) {
+    uint64_t sign = (uint64_t)(number >> 63);
+    return ((uint64_t)number ^ sign) - sign;
+}
+
+static inline int fs_is_cached_int(int64_t number) { return (uint64_t)number + 5 < 262; }
+
+/* For a number of one or two digits, and an int with room for two. Unlike CPython's own code it has no branch. */
+static inline PyObject *fs_write_int(PyObject *obj, int64_t number) {
+    uint64_t magnitude = fs_magnitude(number);
+    Py_ssize_t count = 1 + (magnitude >= PyLong_BASE);
+#if PY_VERSION_HEX >= 0x030C0000
+    digit *digits = ((PyLongObject *)obj)->long_value.ob_digit;
+    ((PyLongObject *)obj)->long_value.lv_tag = count << _PyLong_NON_SIZE_BITS | (number < 0) << 1;
+#else
+    digit *digits = ((PyLongObject *)obj)->ob_digit;
+    ((PyVarObject *)obj)->ob_size = count * (1 - 2 * (number < 0));
+#endif
+    digits[0] = magnitude & PyLong_MASK;
+    digits[1] = (digit)(magnitude >> PyLong_SHIFT);
+    return obj;
+}
+
+static Py_NO_INLINE PyObject *fs_new_roomy_int(int64_t number) {
+    PyObject *obj = PyObject_Malloc(sizeof(PyLongObject) + sizeof(digit));
+    return obj == NULL ? PyErr_NoMemory() : PyObject_Init(fs_write_int(obj, number), &PyLong_Type);
+}
+
+static inline PyObject *fs_new_int(int64_t number) {
+    if (fs_is_cached_int(number)) return Py_NewRef(fs_cached_ints[number + 5]);
+    int has_two_digits = fs_magnitude(number) - PyLong_BASE < (uint64_t)PyLong_BASE * PyLong_MASK;
+    return has_two_digits ? fs_new_roomy_int(number) : PyLong_FromLongLong(number);
+}
+
+static Py_NO_INLINE PyObject *fs_replace_spare_int(int64_t number, PyObject **spare) {
+    Py_XSETREF(*spare, fs_new_roomy_int(number));
+    return Py_XNewRef(*spare);
+}
+
+/* fs_new_int that writes over the int it last left in `*spare` if all others have let go of it, as zip does with its
+ * tuple. `*spare` starts as NULL, and its owner releases it. */
+static inline PyObject *fs_recycled_int(int64_t number, PyObject **spare) {
+    if (FS_FREE_THREADED || fs_is_cached_int(number) || fs_magnitude(number) >> 2 * PyLong_SHIFT)
+        return fs_new_int(number);
+    if (*spare == NULL || Py_REFCNT(*spare) != 1) return fs_replace_spare_int(number, spare);
+    return Py_NewRef(fs_write_int(*spare, number));
 }
 
 /* ---- The collector's view ---- */

@@ -44,7 +44,12 @@ cdef extern from "compat.h":
     int fs_lowest_bit(uint64_t bits)
     uint64_t* fs_abc_counter(object abc_module, uint64_t token)
     void fs_seal_class(object cls)
+    Py_ssize_t fs_member_offset(object cls, const char* name)
     bint fs_read_small_int(PyObject* obj, int64_t* out)
+    int fs_find_cached_ints() except -1
+    PyObject* fs_new_int(int64_t number)
+    PyObject* fs_recycled_int(int64_t number, PyObject** spare)
+    bint fs_read_small_index(PyObject* obj, size_t* out)
     void fs_incref_times(PyObject* obj, Py_ssize_t times)
     bint fs_refers_to(PyObject* ref, PyObject* obj)
     PyObject* fs_referent(PyObject* ref)

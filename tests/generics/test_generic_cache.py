@@ -46,6 +46,8 @@ def test_equal_annotations_give_one_instantiation():
     assert cache[list[int]] is cache[list[int]] is not cache[list[str]]
     assert cache[int | None] is cache[None | int] is cache[typing.Optional[int]]  # noqa: UP045
     assert cache[Annotated[fs.int8, "small"]] is cache[NewType("Small", fs.int8)] is cache[(fs.int8,)]
+    assert cache[list[int] | str | dict[str, int | None]] is cache[dict[str, None | int] | list[int] | str]  # noqa: RUF036
+    assert cache[tuple[list[int], int]] is not cache[tuple[list[int, int]]]
     assert cache[None].type_args == (type(None),)
     assert cache[Any].variant is cache[list[int]].variant
 

@@ -35,7 +35,7 @@ def test_both_sides_of_each_limit(scalar):
 def test_integers_are_kept_or_refused_and_wrap_on_request(scalar, bits, nudge, sign):
     number = sign * 2**bits + nudge
     wrapped = scalar.wrap(number)
-    assert scalar(wrapped) == wrapped
+    assert scalar(wrapped) == wrapped == int(str(wrapped))
     assert (wrapped - number) % 256**scalar.itemsize == 0
     if wrapped != number:
         with pytest.raises(OverflowError):

@@ -221,6 +221,17 @@ def test_iterators_follow_changes_as_a_lists_do():
     assert list(backward) == []
 
 
+@given(st.lists(st.tuples(st.integers(0, 62), st.integers(-1, 1), st.sampled_from([1, -1]), st.booleans())))
+def test_an_int_that_is_kept_is_never_reused(steps):
+    numbers = [sign * 2**bits + nudge for bits, nudge, sign, _ in steps]
+    kept = {}
+    for position, number in enumerate(fs.Array[fs.int64](numbers)):
+        assert number == numbers[position] == int(str(number))
+        if steps[position][-1]:
+            kept[position] = number
+    assert all(number == numbers[position] for position, number in kept.items())
+
+
 class Samples(fs.Vector[fs.float64]):
     def __init__(self, unit, values=()):
         super().__init__(values)

@@ -57,7 +57,7 @@ cdef class GenericCache:
 
     def live_instantiations(self) -> list:
         """The instantiations that are alive."""
-        return table_values(self.instantiations)
+        return list({id(one): one for one in table_values(self.instantiations)}.values())
 
     def cache_clear(self) -> None:
         """Forget every variant. An instantiation that was handed out keeps its own."""
@@ -119,28 +119,25 @@ cdef Keeper keeper_of(GenericCache cache):
         return cache.keeper
 
 
-cdef extern from *:
-    object found_object "(PyObject *)"(PyObject* new_reference)
-
-
 cdef inline object instantiation_for(GenericCache cache, object arguments):
     """`cache[arguments]`."""
     cdef PyObject* only = <PyObject*>arguments
-    cdef PyObject* found
     if type(arguments) is tuple:
-        found = table_find(cache.instantiations, items_of(arguments), tuple_size(only))
-    else:
-        found = table_find(cache.instantiations, &only, 1)
-    if likely(found != NULL):
-        return found_object(found)
-    return instantiate(cache, <tuple>arguments if type(arguments) is tuple else (arguments,))
+        return look_up_instantiation(cache, items_of(arguments), tuple_size(only))
+    return look_up_instantiation(cache, &only, 1)
+
+
+cdef inline object look_up_instantiation(GenericCache cache, Arguments arguments, Py_ssize_t count):
+    cdef PyObject* found = table_find(cache.instantiations, arguments, count)
+    if unlikely(found == NULL):
+        found = find_by_spelling(cache.instantiations, arguments, count)
+        if found == NULL:
+            return instantiate(cache, tuple_of(arguments, count))
+    return take_over(found)
 
 
 cdef object instantiate(GenericCache cache, tuple arguments):
     check_stack()
-    found = table_get(cache.instantiations, identities_of(arguments))
-    if found is not None:
-        return found
     if needs_resolving(arguments):
         resolving = generics_module("arguments")
         if resolving.is_open(arguments):
@@ -161,6 +158,9 @@ cdef object instantiate(GenericCache cache, tuple arguments):
     else:
         made = cache.wrap(cache.definition, instantiation)
     found = table_setdefault(cache.instantiations, identities, made)
+    if found is made and needs_resolving(arguments):
+        # An alias such as `Row = list[int]` comes back as the same object, which the instantiation holds.
+        table_setdefault(cache.instantiations, arguments, made)
     if found is made and all([is_immortal_argument(argument) for argument in arguments]):
         keeper_of(cache).kept.append(made)
     return found

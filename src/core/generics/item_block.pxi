@@ -1,7 +1,7 @@
 # ItemBlock: contiguous items of one kind. Only clear_block runs Python code, and nothing here locks.
 
 from cpython.list cimport PyList_GET_SIZE, PyList_SetSlice
-from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Realloc
+from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Malloc, PyMem_Realloc
 from libc.string cimport memmove
 
 cdef struct ItemBlock:
@@ -27,11 +27,16 @@ cdef inline PyObject** references_in(ItemBlock* block) noexcept:
     return <PyObject**>block.data
 
 
+cdef inline bint is_product_in_range(Py_ssize_t count, Py_ssize_t size) noexcept:
+    # The first test spares small numbers a division.
+    return (count | size) >> 15 == 0 or size == 0 or count <= PY_SSIZE_T_MAX // size
+
+
 cdef inline bint try_capacity(ItemBlock* block, Py_ssize_t capacity) noexcept:
-    # The first test spares small blocks a division.
-    if (capacity | block.itemsize) >> 15 and capacity > PY_SSIZE_T_MAX // block.itemsize:
+    if not is_product_in_range(capacity, block.itemsize):
         return False
-    cdef char* data = <char*>PyMem_Realloc(block.data, capacity * block.itemsize)
+    cdef size_t size = capacity * block.itemsize
+    cdef char* data = <char*>(PyMem_Malloc(size) if block.data == NULL else PyMem_Realloc(block.data, size))
     if data == NULL:
         return False
     block.data, block.capacity = data, capacity
@@ -69,6 +74,8 @@ cdef int allocate_zeros(ItemBlock* block, Py_ssize_t length) except -1:
 
 cdef inline void clear_block(ItemBlock* block) noexcept:
     """Empties the block first, since a finalizer may look at it."""
+    if block.data == NULL:
+        return
     cdef ItemBlock old = block[0]
     block[0] = empty_block(old.kind, old.itemsize)
     if old.kind == KIND_REFERENCE:
@@ -163,7 +170,7 @@ cdef int repeat_block(ItemBlock* block, Py_ssize_t times) except -1:
     cdef Py_ssize_t i, done = block.length * block.itemsize, total
     if block.length == 0:
         return 0
-    if times > PY_SSIZE_T_MAX // block.length:
+    if not is_product_in_range(times, block.length):
         raise MemoryError
     reserve_items(block, block.length * times)
     if block.kind == KIND_REFERENCE:
@@ -227,7 +234,7 @@ cdef int remove_slice(
     return 0
 
 
-cdef int insert_block(ItemBlock* block, Py_ssize_t index, ItemBlock* incoming) except -1:
+cdef inline int insert_block(ItemBlock* block, Py_ssize_t index, ItemBlock* incoming) except -1:
     """Moves the items out of `incoming`."""
     if incoming.length == 0:
         return 0

@@ -3,8 +3,8 @@
 #   object ──unbox_scalar──→ Scalar ──store_scalar──→ bytes
 #   object ←──box_scalar──── Scalar ←──load_scalar─── bytes
 
-from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_AsDouble, PyFloat_CheckExact, PyFloat_FromDouble
-from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_FromLongLong, PyLong_FromUnsignedLongLong
+from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_AsDouble, PyFloat_CheckExact
+from cpython.long cimport PyLong_AsLongLongAndOverflow
 from cpython.number cimport PyIndex_Check, PyNumber_Index
 from libc.math cimport isinf
 from libc.stdint cimport (
@@ -12,6 +12,11 @@ from libc.stdint cimport (
     UINT8_MAX, UINT16_MAX, UINT32_MAX, UINT64_MAX, int8_t, int16_t, int32_t,
 )
 from libc.string cimport strcmp
+
+cdef extern from "Python.h":
+    PyObject* Py_False
+    PyObject* new_unsigned_box "PyLong_FromUnsignedLongLong"(unsigned long long)
+    PyObject* new_float_box "PyFloat_FromDouble"(double)
 
 # How a type is stored. The C API publishes these numbers.
 cdef enum ValueKind:
@@ -41,6 +46,8 @@ cdef struct ScalarTraits:
     uint8_t size
     int64_t least
     uint64_t most
+
+fs_find_cached_ints()
 
 cdef ScalarTraits[12] SCALAR_TRAITS
 SCALAR_TRAITS[<int>KIND_INT8] = ScalarTraits(b"int8", c'b', c'i', 1, INT8_MIN, INT8_MAX)
@@ -96,8 +103,8 @@ cdef inline bint unbox_plain_scalar(ValueKind kind, PyObject* obj, Scalar* out) 
     if is_integer_kind(kind):
         return fs_read_small_int(obj, &out.i) and integer_fits(kind, out.i)
     if kind == KIND_BOOLEAN:
-        out.i = <object>obj is True
-        return out.i or <object>obj is False
+        out.i = obj == Py_True
+        return out.i or obj == Py_False
     if PyFloat_CheckExact(<object>obj):
         return narrow_float(kind, PyFloat_AS_DOUBLE(<object>obj), out)
     return fs_read_small_int(obj, &out.i) and narrow_float(kind, <double>out.i, out)
@@ -160,14 +167,19 @@ cdef int raise_out_of_range(ValueKind kind, object number) except -1:
     raise OverflowError(f"{shown} is out of range for {scalar_name(kind)} ({traits.least} to {traits.most})")
 
 
-cdef inline object box_scalar(ValueKind kind, Scalar value):
+cdef inline PyObject* new_scalar_box(ValueKind kind, Scalar value) noexcept:
+    """box_scalar for a slot, which can leave by a jump to CPython. NULL means an error."""
     if kind < KIND_UINT64:
-        return PyLong_FromLongLong(value.i)
+        return fs_new_int(value.i)
     if kind == KIND_UINT64:
-        return PyLong_FromUnsignedLongLong(value.u)
+        return new_unsigned_box(value.u)
     if kind == KIND_BOOLEAN:
-        return value.i != 0
-    return PyFloat_FromDouble(value.f)
+        return new_ref(Py_True if value.i else Py_False)
+    return new_float_box(value.f)
+
+
+cdef inline object box_scalar(ValueKind kind, Scalar value):
+    return take_over(new_scalar_box(kind, value))
 
 
 cdef inline Scalar load_scalar(ValueKind kind, const char* place) noexcept:

@@ -1,15 +1,12 @@
 # TypedSequence: what Array and Vector share, written once for all item types.
 
 from cpython.number cimport PyNumber_AsSsize_t
-from cpython.object cimport Py_EQ, Py_NE, PyObject_RichCompare
+from cpython.object cimport Py_EQ, Py_NE
 from cpython.slice cimport PySlice_AdjustIndices, PySlice_Check, PySlice_Unpack
 
 cdef extern from "Python.h":
     int Py_ReprEnter(object) except -1
     void Py_ReprLeave(object)
-    void PyObject_GC_UnTrack(void*)
-    void PyObject_GC_Del(void*)
-    void PyObject_ClearWeakRefs(PyObject*)
 
 
 @cython.collection_type("sequence")
@@ -33,7 +30,7 @@ cdef class TypedSequence:
         if not self.growable and args:
             if len(args) > 1 and type(self).__init__ is object.__init__:
                 raise_bad_constructor_call(cls)
-            fill_new_sequence(self, args[0])
+            append_gathered(self, args[0])
 
     @classmethod
     def filled(cls, Py_ssize_t length, item: object, /) -> object:
@@ -111,23 +108,18 @@ cdef class TypedSequence:
         if (op == Py_EQ or op == Py_NE) and self.items.length != right.items.length:
             return op == Py_NE
         check_stack()
-        ours, theirs = first_difference(self, right)
-        if ours is NO_ITEM or theirs is NO_ITEM:
-            return PyObject_RichCompare(ours is not NO_ITEM, theirs is not NO_ITEM, op)
-        return op == Py_NE if op == Py_EQ or op == Py_NE else PyObject_RichCompare(ours, theirs, op)
+        return compare_items(self, right, op)
 
     def __add__(self, other: object) -> object:
         if not isinstance(other, TypedSequence):
             return NotImplemented
         cdef TypedSequence joined = new_sequence(self.cls, self.cls)
-        cdef ItemBlock block = joined.items
-        try:
-            reserve_items(&block, self.items.length + (<TypedSequence>other).items.length)
-            append_sequence(&block, self)
-            gather_items(self.cls, &block, other)
-            insert_block(&joined.items, 0, &block)
-        finally:
-            clear_block(&block)
+        reserve_items(&joined.items, self.items.length + (<TypedSequence>other).items.length)
+        append_sequence(&joined.items, self)
+        if can_copy_items(self.cls, other):
+            append_sequence(&joined.items, <TypedSequence>other)
+        else:
+            append_gathered(joined, other)
         return joined
 
     def __mul__(self, times: object) -> object:
@@ -213,9 +205,10 @@ cdef SequenceClass buildable_class(object cls):
 
 cdef inline TypedSequence new_sequence(object cls, SequenceClass base):
     """An empty instance of `cls`, which is `base` or a subclass of it."""
-    cdef TypedSequence sequence = <TypedSequence>allocate_instance(<PyTypeObject*>cls, 0)
+    cdef TypedSequence sequence = <TypedSequence>allocate_sequence(cls, base)
     set_null_cls(sequence, base)
     sequence.items, sequence.growable = base.no_items, base.growable
+    sequence.lender, sequence.is_readonly, sequence.awaits_items = NULL, False, False
     return sequence
 
 
@@ -236,13 +229,14 @@ cdef TypedSequence new_zeros(object cls, Py_ssize_t length):
     return sequence
 
 
-cdef inline int fill_new_sequence(TypedSequence sequence, object source) except -1:
+cdef inline int append_gathered(TypedSequence sequence, object source) except -1:
+    """For a sequence that is still being made."""
     cdef ItemBlock block = sequence.cls.no_items
     try:
         gather_items(sequence.cls, &block, source)
         if block.capacity > block.length and not sequence.growable:
             try_capacity(&block, block.length)
-        insert_block(&sequence.items, 0, &block)
+        insert_block(&sequence.items, sequence.items.length, &block)
     finally:
         clear_block(&block)
     return 0
@@ -254,7 +248,7 @@ cdef object construct_sequence(SequenceClass cls, Arguments args, size_t nargsf,
         raise_bad_constructor_call(cls)
     cdef TypedSequence sequence = new_sequence(cls, cls)
     if nargs:
-        fill_new_sequence(sequence, <object>args[0])
+        append_gathered(sequence, <object>args[0])
     return sequence
 
 
@@ -271,9 +265,12 @@ cdef inline TypedSequence copy_as(TypedSequence sequence, object cls):
 cdef object repeated(TypedSequence sequence, object times):
     if not PyIndex_Check(times):
         return NotImplemented
-    cdef Py_ssize_t count = PyNumber_AsSsize_t(times, OverflowError)
+    cdef Py_ssize_t count = PyNumber_AsSsize_t(times, OverflowError), length
     cdef TypedSequence result = new_sequence(sequence.cls, sequence.cls)
     if count > 0:
+        length = sequence.items.length
+        if is_product_in_range(count, length):
+            reserve_items(&result.items, count * length)
         append_sequence(&result.items, sequence)
         repeat_block(&result.items, count)
     return result
@@ -295,7 +292,10 @@ cdef int fill_block(ItemBlock* block, object obj, Scalar scalar, ItemBlock* remo
 cdef int sort_items(TypedSequence sequence, object key, object reverse) except -1:
     check_writable(sequence)
     cdef list ordered = list_of_items(sequence)
-    ordered.sort(key=key, reverse=reverse)
+    if key is None and reverse is False:
+        ordered.sort()
+    else:
+        ordered.sort(key=key, reverse=reverse)
     cdef ItemBlock block = sequence.cls.no_items
     try:
         gather_items(sequence.cls, &block, ordered)
@@ -352,51 +352,3 @@ cdef int set_slice(TypedSequence sequence, object key, object source) except -1:
         clear_block(&incoming)
         clear_block(&removed)
     return 0
-
-
-cdef int traverse_sequence(PyObject* obj, visitproc visit, void* state) noexcept:
-    cdef ItemBlock* block = &(<TypedSequence>obj).items
-    cdef Py_ssize_t i
-    cdef int status = fs_visit(<PyObject*>(<TypedSequence>obj).cls, visit, state)
-    status = status or fs_visit((<TypedSequence>obj).lender, visit, state)
-    if block.kind == KIND_REFERENCE:
-        for i in range(block.length):
-            if status:
-                break
-            status = visit(references_in(block)[i], state)
-    return status
-
-
-cdef int clear_sequence(PyObject* obj) noexcept:
-    # Values stay, since an exported buffer may outlive this call.
-    if (<TypedSequence>obj).items.kind == KIND_REFERENCE:
-        clear_block(&(<TypedSequence>obj).items)
-    return 0
-
-
-cdef inline void free_sequence(PyObject* obj) noexcept:
-    cdef PyObject* cls = <PyObject*>(<TypedSequence>obj).cls
-    PyObject_GC_UnTrack(obj)
-    PyObject_ClearWeakRefs(obj)
-    if (<TypedSequence>obj).lender == NULL:
-        clear_block(&(<TypedSequence>obj).items)
-    else:
-        release_references(&(<TypedSequence>obj).lender, 1)
-    PyObject_GC_Del(obj)
-    xdecref(cls)
-
-
-cdef void free_instance_of_instantiation(PyObject* obj) noexcept:
-    """Spares each instance the general deallocator of heap classes."""
-    cdef PyObject* cls = <PyObject*>type_of(obj)
-    free_sequence(obj)
-    decref(cls)
-
-
-cdef void manage_items(object cls) noexcept:
-    slots_of(cls).tp_traverse = traverse_sequence
-    slots_of(cls).tp_clear = clear_sequence
-    slots_of(cls).tp_dealloc = free_sequence
-
-
-manage_items(TypedSequence)

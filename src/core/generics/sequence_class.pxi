@@ -66,6 +66,18 @@ cdef class SequenceClass(type):
         return described_class(cls).instantiation.__explain__()
 
 
+cdef BinarySlot general_class_subscript = slots_of(SequenceClass).tp_as_mapping.mp_subscript
+
+
+cdef PyObject* subscript_sequence_class(PyObject* cls, PyObject* item_type) noexcept:
+    """__getitem__ with a short cut for a hit."""
+    cdef PyObject* found = NULL
+    if likely((<SequenceClass>cls).is_definition):
+        found = table_find((<SequenceClass>cls).cache.instantiations, &item_type, 1)
+    return found if likely(found != NULL) else general_class_subscript(cls, item_type)
+
+
+slots_of(SequenceClass).tp_as_mapping.mp_subscript = subscript_sequence_class
 slots_of(SequenceClass).tp_as_sequence = NULL
 
 
@@ -114,8 +126,7 @@ def _instantiate_sequence_class(SequenceClass definition not None, Instantiation
     cls.instantiation, cls.item, cls.test, cls.growable = instantiation, item, test, definition.growable
     cls.no_items = empty_block(storage.kind, storage.itemsize)
     cls.is_instantiation = True
-    slots_of(cls).tp_vectorcall = <vectorcallfunc>construct_sequence
-    slots_of(cls).tp_dealloc = free_instance_of_instantiation
+    install_slots(cls)
     slots_of(cls).tp_flags |= Py_TPFLAGS_IMMUTABLETYPE
     # Here rather than at import, which copyreg would slow.
     __import__("copyreg").pickle(SequenceClass, _reduce_sequence_class)

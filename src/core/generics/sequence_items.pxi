@@ -45,7 +45,18 @@ cdef inline object read_item(TypedSequence sequence, Py_ssize_t index):
         return NO_ITEM
     if block.kind == KIND_REFERENCE:
         return <object>references_in(block)[index]
-    return box_scalar(block.kind, load_scalar(block.kind, item_place(block, index)))
+    return take_over(box_item(block, index))
+
+
+cdef inline PyObject* box_item(ItemBlock* block, Py_ssize_t index) noexcept:
+    """A new reference to a scalar, or NULL after an error."""
+    return new_scalar_box(block.kind, load_scalar(block.kind, item_place(block, index)))
+
+
+cdef inline bint can_read_unlocked(ValueKind kind, bint growable) noexcept:
+    """Whether an item can be read with neither a lock nor a chance that other code runs."""
+    # The scalars of an Array never move, and each is read in one piece.
+    return is_scalar_kind(kind) and not growable if FS_FREE_THREADED else kind != KIND_STRUCT
 
 
 cdef object read_struct_item(TypedSequence sequence, Py_ssize_t index):
@@ -61,8 +72,7 @@ cdef object read_struct_item(TypedSequence sequence, Py_ssize_t index):
 
 cdef inline object item_at(TypedSequence sequence, Py_ssize_t index):
     """The item, or NO_ITEM when there is none. A negative index counts from the end."""
-    # The scalars of an Array never move, and each is read in one piece.
-    if not FS_FREE_THREADED or not sequence.growable and is_scalar_kind(sequence.items.kind):
+    if not FS_FREE_THREADED or can_read_unlocked(sequence.items.kind, sequence.growable):
         return read_item(sequence, index)
     with cython.critical_section(sequence):
         return read_item(sequence, index)
@@ -131,7 +141,7 @@ cdef list list_of_items(TypedSequence sequence):
                 copy_references(<PyObject**>items_of(boxed), references_in(block), 1, length)
             else:
                 for i in range(length):
-                    item = box_scalar(block.kind, load_scalar(block.kind, item_place(block, i)))
+                    item = take_over(box_item(block, i))
                     (<PyObject**>items_of(boxed))[i] = new_ref(<PyObject*>item)
             return boxed
 
@@ -148,6 +158,25 @@ cdef inline bint can_copy_items(SequenceClass cls, object source) noexcept:
 
 cdef inline bint is_list_or_tuple(object source) noexcept:
     return type(source) is list or type(source) is tuple
+
+
+cdef fused PackedInteger:
+    uint8_t
+    uint16_t
+    uint32_t
+    uint64_t
+
+
+cdef inline Py_ssize_t pack_integers(
+    ValueKind kind, PackedInteger* target, Arguments objects, Py_ssize_t count
+) noexcept:
+    cdef int64_t number, least = SCALAR_TRAITS[<int>kind].least
+    cdef int64_t most = min(SCALAR_TRAITS[<int>kind].most, <uint64_t>INT64_MAX)
+    cdef Py_ssize_t i = 0
+    while i < count and fs_read_small_int(objects[i], &number) and least <= number <= most:
+        target[i] = <PackedInteger>number
+        i += 1
+    return i
 
 
 cdef Py_ssize_t append_plain_items(
@@ -176,6 +205,15 @@ cdef Py_ssize_t append_plain_items(
         while i < count and type_of(objects[i]) == <PyTypeObject*>cls.item:
             memcpy(target + i * size, struct_bytes(<object>objects[i]), size)
             i += 1
+    elif is_integer_kind(kind):
+        if size == 1:
+            i = pack_integers(kind, <uint8_t*>target, objects, count)
+        elif size == 2:
+            i = pack_integers(kind, <uint16_t*>target, objects, count)
+        elif size == 4:
+            i = pack_integers(kind, <uint32_t*>target, objects, count)
+        else:
+            i = pack_integers(kind, <uint64_t*>target, objects, count)
     else:
         while i < count and unbox_plain_scalar(kind, objects[i], &scalar):
             store_scalar(kind, target + i * size, scalar)

@@ -1,6 +1,6 @@
 # Searching and comparing sequences. Values are compared unboxed wherever that gives Python's answer.
 
-from cpython.object cimport PyObject_RichCompareBool
+from cpython.object cimport Py_GE, Py_GT, Py_LE, Py_LT, PyObject_RichCompare, PyObject_RichCompareBool
 
 
 cdef inline bint unbox_for_search(ValueKind kind, object value, Scalar* wanted) noexcept:
@@ -15,6 +15,20 @@ cdef inline bint holds_scalar(ItemBlock* block, Py_ssize_t index, Scalar wanted)
     return found.f == wanted.f if is_float_kind(block.kind) else found.u == wanted.u
 
 
+cdef inline Py_ssize_t skip_unequal_atoms(ItemBlock* block, PyObject* value, Py_ssize_t index, Py_ssize_t end) noexcept:
+    """Strings and numbers of one class compare without running Python code."""
+    cdef ComparableType* base = atom_base(value)
+    cdef PyObject** items = references_in(block)
+    cdef PyObject* verdict
+    while base != NULL and index < end and items[index] != value and type_of(items[index]) == type_of(value):
+        verdict = base.tp_richcompare(items[index], value, Py_EQ)
+        decref(verdict)
+        if verdict == Py_True:
+            break
+        index += 1
+    return index
+
+
 cdef inline Py_ssize_t search_items(TypedSequence sequence, object value, Py_ssize_t index, Py_ssize_t stop) except -2:
     """The first position from `index` up to `stop` whose item equals `value`, or -1."""
     cdef ItemBlock* block = &sequence.items
@@ -25,6 +39,8 @@ cdef inline Py_ssize_t search_items(TypedSequence sequence, object value, Py_ssi
                 if holds_scalar(block, index, wanted):
                     return index
             return -1
+        if block.kind == KIND_REFERENCE:
+            index = skip_unequal_atoms(block, <PyObject*>value, index, min(stop, block.length))
     while index < stop:
         item = item_at(sequence, index)
         if item is NO_ITEM:
@@ -66,13 +82,20 @@ cdef inline Py_ssize_t skip_plainly_equal(TypedSequence left, TypedSequence righ
     return index
 
 
-cdef tuple first_difference(TypedSequence left, TypedSequence right):
-    """The first pair of items that differ. NO_ITEM stands for the end of either sequence."""
-    cdef Py_ssize_t index = 0
+cdef inline object compare_items(TypedSequence left, TypedSequence right, int op):
+    cdef Py_ssize_t index = 0, surplus
     while True:
         with cython.critical_section(left, right):
             index = skip_plainly_equal(left, right, index)
+            surplus = left.items.length - right.items.length
+            if index >= min(left.items.length, right.items.length):
+                break
         ours, theirs = item_at(left, index), item_at(right, index)
-        if ours is NO_ITEM or theirs is NO_ITEM or not PyObject_RichCompareBool(ours, theirs, Py_EQ):
-            return ours, theirs
+        if ours is NO_ITEM or theirs is NO_ITEM:
+            continue
+        if not PyObject_RichCompareBool(ours, theirs, Py_EQ):
+            return op == Py_NE if op == Py_EQ or op == Py_NE else PyObject_RichCompare(ours, theirs, op)
         index += 1
+    if surplus == 0:
+        return op == Py_EQ or op == Py_LE or op == Py_GE
+    return op == Py_NE or (op == Py_LT or op == Py_LE if surplus < 0 else op == Py_GT or op == Py_GE)

@@ -3,12 +3,20 @@
 from cpython.object cimport visitproc
 from cpython.sequence cimport PySequence_Fast_ITEMS
 
+ctypedef PyObject* (*BinarySlot)(PyObject*, PyObject*) noexcept
+
 cdef extern from "Python.h":
+    ctypedef struct MappingSlots "PyMappingMethods":
+        BinarySlot mp_subscript
+
     ctypedef struct ClassSlots "PyTypeObject":
         Py_ssize_t tp_basicsize
         unsigned long tp_flags
         PyObject* tp_mro
+        Py_ssize_t tp_weaklistoffset
         void* tp_as_sequence
+        MappingSlots* tp_as_mapping
+        PyObject* (*tp_iternext)(PyObject*) noexcept
         vectorcallfunc tp_vectorcall
         int (*tp_traverse)(PyObject*, visitproc, void*) noexcept
         int (*tp_clear)(PyObject*) noexcept
@@ -16,6 +24,10 @@ cdef extern from "Python.h":
 
     # A zeroed instance, made without running __cinit__. Its object attributes are NULL, not None.
     object allocate_instance "PyType_GenericAlloc"(PyTypeObject* cls, Py_ssize_t zero)
+
+cdef extern from *:
+    # Hands a new reference, or NULL for an error, over to Cython.
+    object take_over "(PyObject *)"(PyObject* new_reference)
 
 
 cdef inline ClassSlots* slots_of(object cls) noexcept:

@@ -1,49 +1,16 @@
-# Type arguments: what identifies one, what it is called, and which objects are instances of it.
+# Type arguments: what one is called, and which objects are instances of it.
 
 from cpython.object cimport Py_TPFLAGS_HEAPTYPE, PyObject_IsInstance, PyObject_IsSubclass
 
 cdef extern from "Python.h":
     bint is_subtype "PyType_IsSubtype"(PyTypeObject*, PyTypeObject*)
 
-cdef object UNION_TYPE = type(int | None)
-cdef object OPENING = object(), CLOSING = object()
 cdef object ABC_META = __import__("abc").ABCMeta
 
 
 cdef inline bint is_plain_argument(object argument) noexcept:
     """Whether it stands for itself alone, unlike `list[int]` or `int | None`, which are made anew each time."""
     return is_class(<PyObject*>argument) or type(argument) is Instantiation
-
-
-cdef tuple identities_of(tuple arguments):
-    """A row of objects that is the same, by address, for equal type arguments. The arguments keep them all alive."""
-    cdef list row = []
-    for argument in arguments:
-        if is_plain_argument(argument):
-            row.append(argument)
-        elif argument is None:
-            row.append(type(None))
-        elif type(parts := getattr(argument, "__args__", None)) is tuple:
-            check_stack()
-            if is_union(argument):
-                row += (OPENING, UNION_TYPE)
-                for member in sorted([identities_of((part,)) for part in parts], key=_addresses):
-                    row += member
-            else:
-                row += (OPENING, getattr(argument, "__origin__", argument), *identities_of(parts))
-            row.append(CLOSING)
-        else:
-            row.append(argument)
-    return tuple(row)
-
-
-cdef bint is_union(object argument) except -1:
-    # Before 3.14, typing.Union[...] is another kind of object.
-    return type(argument) is UNION_TYPE or getattr(getattr(argument, "__origin__", None), "_name", None) == "Union"
-
-
-def _addresses(tuple row not None) -> list:
-    return [<uintptr_t><PyObject*>obj for obj in row]
 
 
 cdef bint needs_resolving(tuple arguments) except -1:

@@ -95,16 +95,9 @@ cdef inline PyObject* table_find(TypeTable table, Arguments keys, Py_ssize_t cou
     return value
 
 
-cdef inline object adopt(PyObject* new_reference):
-    if new_reference == NULL:
-        return None
-    value = <object>new_reference
-    decref(new_reference)
-    return value
-
-
 cdef object table_get(TypeTable table, tuple keys):
-    return adopt(table_find(table, items_of(keys), len(keys)))
+    cdef PyObject* value = table_find(table, items_of(keys), len(keys))
+    return None if value == NULL else take_over(value)
 
 
 cdef object table_setdefault(TypeTable table, tuple keys, object value):
@@ -131,7 +124,7 @@ cdef object table_setdefault(TypeTable table, tuple keys, object value):
     if earlier == NULL:
         return value
     free(entry)
-    return adopt(earlier)
+    return take_over(earlier)
 
 
 cdef inline void link_entry(TypeBuckets* buckets, TypeEntry* entry) noexcept:
@@ -141,14 +134,14 @@ cdef inline void link_entry(TypeBuckets* buckets, TypeEntry* entry) noexcept:
 
 
 cdef TypeBuckets* fit_buckets(TypeTable table) noexcept:
-    """Keeps two to sixteen buckets for each entry, memory permitting. Returns the old ones if it replaced them."""
+    """Keeps four to thirty-two buckets for each entry, memory permitting. Returns the old ones if it replaced them."""
     cdef TypeBuckets* old = table.buckets
     cdef size_t count = old.mask + 1, i
     cdef TypeEntry* entry
     cdef TypeEntry* following
-    if table.entries * 2 > count:
+    if table.entries * 4 > count:
         count *= 2
-    elif table.entries * 16 < count and count > LEAST_BUCKETS:
+    elif table.entries * 32 < count and count > LEAST_BUCKETS:
         count //= 2
     else:
         return NULL
