@@ -323,18 +323,9 @@ static inline PyObject *fs_new_int(int64_t number) {
     return has_two_digits ? fs_new_roomy_int(number) : PyLong_FromLongLong(number);
 }
 
-static Py_NO_INLINE PyObject *fs_replace_spare_int(int64_t number, PyObject **spare) {
-    Py_XSETREF(*spare, fs_new_roomy_int(number));
-    return Py_XNewRef(*spare);
-}
-
-/* fs_new_int that writes over the int it last left in `*spare` if all others have let go of it, as zip does with its
- * tuple. `*spare` starts as NULL, and its owner releases it. */
-static inline PyObject *fs_recycled_int(int64_t number, PyObject **spare) {
-    if (FS_FREE_THREADED || fs_is_cached_int(number) || fs_magnitude(number) >> 2 * PyLong_SHIFT)
-        return fs_new_int(number);
-    if (*spare == NULL || Py_REFCNT(*spare) != 1) return fs_replace_spare_int(number, spare);
-    return Py_NewRef(fs_write_int(*spare, number));
+/* Whether fs_new_roomy_int and fs_write_int take this number. */
+static inline int fs_suits_roomy_int(int64_t number) {
+    return !fs_is_cached_int(number) && fs_magnitude(number) >> 2 * PyLong_SHIFT == 0;
 }
 
 /* ---- The collector's view ---- */

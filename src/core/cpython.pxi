@@ -48,7 +48,9 @@ cdef extern from "compat.h":
     bint fs_read_small_int(PyObject* obj, int64_t* out)
     int fs_find_cached_ints() except -1
     PyObject* fs_new_int(int64_t number)
-    PyObject* fs_recycled_int(int64_t number, PyObject** spare)
+    bint fs_suits_roomy_int(int64_t number)
+    PyObject* fs_new_roomy_int(int64_t number)
+    PyObject* fs_write_int(PyObject* roomy_int, int64_t number)
     bint fs_read_small_index(PyObject* obj, size_t* out)
     void fs_incref_times(PyObject* obj, Py_ssize_t times)
     bint fs_refers_to(PyObject* ref, PyObject* obj)
