@@ -35,6 +35,7 @@ include "src/core/generics/type_arguments.pxi"
 include "src/core/generics/spelling.pxi"
 include "src/core/generics/variants.pxi"
 include "src/core/generics/generic_cache.pxi"
+include "src/core/generics/generic_class.pxi"
 include "src/core/generics/item_block.pxi"
 include "src/core/generics/sequence_class.pxi"
 include "src/core/generics/sequence.pxi"
@@ -46,9 +47,13 @@ include "src/core/generics/sequence_slots.pxi"
 include "src/core/generics/sequence_buffer.pxi"
 include "src/core/generics/sequence_pickle.pxi"
 include "src/core/generics/vector.pxi"
+include "src/core/generics/site_signature.pxi"
+include "src/core/generics/typed_site.pxi"
 
 # The interpreter
 
 # The C API
 include "src/core/capi/sites.pxi"
+include "src/core/capi/generics.pxi"
+include "src/core/capi/unboxed_calls.pxi"
 include "src/core/capi/table.pxi"

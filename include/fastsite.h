@@ -1,4 +1,4 @@
-/* The C API of fastsite: call sites, with binders, guards and targets written in C.
+/* The C API of fastsite: call sites, with binders, guards and targets written in C; and generics and arrays.
  *
  * A call site asks its binder how to perform each new kind of call. The binder answers with a rule, which is a guard
  * and a target. The site keeps the rule, and runs the target whenever the guard holds.
@@ -59,6 +59,38 @@ typedef int (*FastSiteTestFunc)(PyObject *data, PyObject *const *args, size_t na
 /* Returns a rule whose guard holds for the call, and whose target is right wherever that guard holds. */
 typedef PyObject *(*FastSiteBindFunc)(PyObject *data, FastSiteCall *call);
 
+/* How a type is stored and passed. */
+typedef enum {
+    FASTSITE_REFERENCE,
+    FASTSITE_INT8, FASTSITE_INT16, FASTSITE_INT32, FASTSITE_INT64,
+    FASTSITE_UINT8, FASTSITE_UINT16, FASTSITE_UINT32, FASTSITE_UINT64,
+    FASTSITE_FLOAT32, FASTSITE_FLOAT64,
+    FASTSITE_BOOLEAN,
+    FASTSITE_STRUCT
+} FastSiteKind;
+
+/* An unboxed argument or result of a typed site. Its type in the signature says which member to use. */
+typedef union {
+    int64_t i;        /* int8 to int64, and boolean */
+    uint64_t u;       /* uint8 to uint64 */
+    double f;         /* float32 and float64 */
+    PyObject *object; /* a reference type: borrowed as an argument, new as a result */
+    void *bytes;      /* a struct, laid out as in C. For a result, the caller points this at room for it. */
+} FastSiteValue;
+
+/* A target that takes unboxed values. Sets `*result` and returns 0, or returns -1 on error. */
+typedef int (*FastSiteUnboxedFunc)(PyObject *data, const FastSiteValue *args, FastSiteValue *result);
+
+/* The items of an Array or a Vector. */
+typedef struct {
+    void *items; /* may be NULL when there are none */
+    Py_ssize_t length;
+    Py_ssize_t itemsize;
+    int kind; /* a FastSiteKind */
+    int readonly;
+    PyObject *owner;
+} FastSiteArrayData;
+
 /* The table behind the functions below. Use those instead. */
 typedef struct {
     size_t size;
@@ -83,6 +115,19 @@ typedef struct {
     PyObject *(*guard_same_abcs)(void);
     PyObject *(*assumption_new)(const char *);
     int (*assumption_invalidate)(PyObject *);
+    PyObject *(*type_of_kind)(int);
+    int (*kind_of_type)(PyObject *);
+    PyObject *(*generic_instantiate)(PyObject *, PyObject *const *, Py_ssize_t);
+    PyObject *(*generic_variant)(PyObject *, PyObject *const *, Py_ssize_t);
+    PyObject *(*array_new)(PyObject *, Py_ssize_t);
+    PyObject *(*vector_new)(PyObject *, Py_ssize_t);
+    int (*array_get_data)(PyObject *, PyObject *, int, FastSiteArrayData *);
+    void (*array_release_data)(FastSiteArrayData *);
+    PyObject *(*site_class)(PyObject *const *, Py_ssize_t);
+    FastSite *(*site_new_typed)(PyObject *, PyObject *, Py_ssize_t);
+    int (*site_call_unboxed)(FastSite *, const FastSiteValue *, Py_ssize_t, FastSiteValue *);
+    PyObject *(*target_new_unboxed)(PyObject *, FastSiteUnboxedFunc, PyObject *);
+    PyObject *(*call_static_types)(FastSiteCall *);
 } FastSiteAPI;
 
 #define FASTSITE_CAPSULE_NAME "fastsite._fastsite._C_API"
@@ -201,6 +246,74 @@ static inline PyObject *FastSiteAssumption_New(const char *name) { return FastSi
 static inline int FastSiteAssumption_Invalidate(PyObject *assumption) {
     return FastSite_API->assumption_invalidate(assumption);
 }
+
+/* ---- Types and generics ---- */
+
+/* The value type of a scalar kind: fastsite.int32 for FASTSITE_INT32. */
+static inline PyObject *FastSiteType_OfKind(FastSiteKind kind) { return FastSite_API->type_of_kind(kind); }
+
+/* FASTSITE_REFERENCE for anything but a value type. It never fails. */
+static inline FastSiteKind FastSiteType_Kind(PyObject *type) { return (FastSiteKind)FastSite_API->kind_of_type(type); }
+
+/* definition[types], where the definition is a GenericCache, Array, Vector or CallSite. */
+static inline PyObject *FastSiteGeneric_Instantiate(PyObject *definition, PyObject *const *types, Py_ssize_t count) {
+    return FastSite_API->generic_instantiate(definition, types, count);
+}
+
+/* definition[types].variant. A specializer written in C can return its function pointers in a capsule. */
+static inline PyObject *FastSiteGeneric_Variant(PyObject *definition, PyObject *const *types, Py_ssize_t count) {
+    return FastSite_API->generic_variant(definition, types, count);
+}
+
+/* ---- Arrays and vectors ---- */
+
+/* Array[item_type].zeros(length), and the same for Vector. */
+static inline PyObject *FastSiteArray_New(PyObject *item_type, Py_ssize_t length) {
+    return FastSite_API->array_new(item_type, length);
+}
+static inline PyObject *FastSiteVector_New(PyObject *item_type, Py_ssize_t length) {
+    return FastSite_API->vector_new(item_type, length);
+}
+
+/* Gets the items of an Array or a Vector, and checks that their type is `item_type` unless that is NULL. They stay
+ * where they are until FastSiteArray_ReleaseData, so values may be used without the GIL.
+ *
+ * References are always read-only, and are borrowed as a list's are: a store by other code releases one. */
+static inline int FastSiteArray_GetData(PyObject *array, PyObject *item_type, int writable, FastSiteArrayData *data) {
+    return FastSite_API->array_get_data(array, item_type, writable, data);
+}
+
+/* Does nothing after a failed FastSiteArray_GetData, or a second time. */
+static inline void FastSiteArray_ReleaseData(FastSiteArrayData *data) { FastSite_API->array_release_data(data); }
+
+/* ---- Typed sites ----
+ *
+ * A typed site checks its arguments and its result against a signature, however it is called. */
+
+/* The class of the sites with a signature. `types` holds the parameters' types and then the result's. */
+static inline PyObject *FastSite_TypedClass(PyObject *const *types, Py_ssize_t count) {
+    return FastSite_API->site_class(types, count);
+}
+
+/* FastSite_New for a class from FastSite_TypedClass. */
+static inline FastSite *FastSite_NewTyped(PyObject *site_class, PyObject *binder, Py_ssize_t maxsize) {
+    return FastSite_API->site_new_typed(site_class, binder, maxsize);
+}
+
+/* Calls a typed site, and returns 0 or -1. A hit boxes nothing if its target came from FastSiteTarget_NewUnboxed for
+ * the same signature, and its guard has neither a test function nor a condition on a value-type argument. */
+static inline int FastSite_CallUnboxed(FastSite *site, const FastSiteValue *args, Py_ssize_t nargs,
+                                       FastSiteValue *result) {
+    return FastSite_API->site_call_unboxed(site, args, nargs, result);
+}
+
+/* Makes a target with the signature of `site_class`. Python can call it too; `function` gets only checked values. */
+static inline PyObject *FastSiteTarget_NewUnboxed(PyObject *site_class, FastSiteUnboxedFunc function, PyObject *data) {
+    return FastSite_API->target_new_unboxed(site_class, function, data);
+}
+
+/* The parameters' types as a borrowed tuple. For an untyped site each is `object`. */
+static inline PyObject *FastSiteCall_StaticTypes(FastSiteCall *call) { return FastSite_API->call_static_types(call); }
 
 #ifdef __cplusplus
 }

@@ -1,6 +1,7 @@
 # fastsite.h for Cython; that header is the manual. Pass fastsite.get_include() to both Cython and the C compiler.
 
 from cpython.object cimport PyObject
+from libc.stdint cimport int64_t, uint64_t
 
 cdef extern from "fastsite.h":
     ctypedef struct FastSite
@@ -42,3 +43,45 @@ cdef extern from "fastsite.h":
 
     object FastSiteAssumption_New(const char* name)
     int FastSiteAssumption_Invalidate(object assumption) except -1
+
+    ctypedef enum FastSiteKind:
+        FASTSITE_REFERENCE
+        FASTSITE_INT8, FASTSITE_INT16, FASTSITE_INT32, FASTSITE_INT64
+        FASTSITE_UINT8, FASTSITE_UINT16, FASTSITE_UINT32, FASTSITE_UINT64
+        FASTSITE_FLOAT32, FASTSITE_FLOAT64
+        FASTSITE_BOOLEAN
+        FASTSITE_STRUCT
+
+    object FastSiteType_OfKind(FastSiteKind kind)
+    FastSiteKind FastSiteType_Kind(object any_type)
+    object FastSiteGeneric_Instantiate(object definition, FastSiteArgs types, Py_ssize_t count)
+    object FastSiteGeneric_Variant(object definition, FastSiteArgs types, Py_ssize_t count)
+
+    ctypedef struct FastSiteArrayData:
+        void* items
+        Py_ssize_t length
+        Py_ssize_t itemsize
+        int kind
+        bint readonly
+
+    object FastSiteArray_New(object item_type, Py_ssize_t length)
+    object FastSiteVector_New(object item_type, Py_ssize_t length)
+    int FastSiteArray_GetData(object array, PyObject* item_type, bint writable, FastSiteArrayData* data) except -1
+    void FastSiteArray_ReleaseData(FastSiteArrayData* data)
+
+    ctypedef union FastSiteValue:
+        int64_t i
+        uint64_t u
+        double f
+        PyObject* object
+        void* bytes
+
+    ctypedef int (*FastSiteUnboxedFunc)(object data, const FastSiteValue* args, FastSiteValue* result) except -1
+
+    object FastSite_TypedClass(FastSiteArgs types, Py_ssize_t count)
+    object FastSite_NewTyped "(PyObject *)FastSite_NewTyped"(object site_class, object binder, Py_ssize_t maxsize)
+    int FastSite_CallUnboxed(
+        FastSite* site, const FastSiteValue* args, Py_ssize_t nargs, FastSiteValue* result
+    ) except -1
+    object FastSiteTarget_NewUnboxed(object site_class, FastSiteUnboxedFunc function, object data)
+    PyObject* FastSiteCall_StaticTypes(FastSiteCall* call)

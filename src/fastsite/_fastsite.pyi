@@ -2,6 +2,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, MutableSequen
 from typing import (
     Any,
     ClassVar,
+    Generic,
     Literal,
     Never,
     Self,
@@ -18,6 +19,7 @@ from _typeshed import ReadableBuffer
 # Call sites
 
 _Target = Callable[..., Any]
+_Signature = TypeVar("_Signature", default=Any)
 _Class = TypeVar("_Class", bound=type)
 
 class Assumption:
@@ -126,7 +128,8 @@ class HotRules(tuple[BoundRule, ...]):
     shares: tuple[float, ...]
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any: ...
 
-class CallSite:
+class CallSite(Generic[_Signature]):
+    def __class_getitem__(cls, signature: Any, /) -> Any: ...
     def __init__(self, binder: Binder, *, maxsize: int = ...) -> None: ...
     def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
     def lookup(self, /, *args: Any, **kwargs: Any) -> _Target: ...
@@ -291,8 +294,7 @@ class Instantiation:
     def variant(self) -> Any: ...
     def __explain__(self) -> str: ...
 
-class SequenceClass(type):
-    def __getitem__(cls, item_type: Any, /) -> Any: ...
+class GenericClass(type):
     @property
     def definition(cls) -> type: ...
     @property
@@ -302,6 +304,9 @@ class SequenceClass(type):
     @property
     def variant(cls) -> Any: ...
     def __explain__(cls) -> str: ...
+
+class SequenceClass(GenericClass):
+    def __getitem__(cls, item_type: Any, /) -> Any: ...
 
 # Items go in as Any: a plain int is not an int32 to a type checker, and the store checks it anyway.
 class TypedSequence(Sequence[_Item]):

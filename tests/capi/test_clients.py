@@ -15,6 +15,8 @@ RELEASED_TABLE = """
     site_new site_from_object site_call site_lookup site_clear binder_new call_args call_kwargs call_is_unstable
     rule_new target_new guard_always guard_exact_type guard_exact_class guard_identical guard_equal guard_test
     guard_assuming guard_same_abcs assumption_new assumption_invalidate
+    type_of_kind kind_of_type generic_instantiate generic_variant array_new vector_new array_get_data
+    array_release_data site_class site_new_typed site_call_unboxed target_new_unboxed call_static_types
 """
 
 

@@ -19,7 +19,8 @@ cdef class GenericCache:
     cdef readonly object specialize
     cdef readonly tuple parameters
     cdef readonly str name
-    cdef Py_ssize_t plain_arity  # the number of parameters if all are bare names, or else -1
+    cdef Py_ssize_t plain_arity  # if all parameters are bare names, how many arguments they need; or else -1
+    cdef bint is_variadic        # they are, and the last takes any number more
     cdef tuple identities
     cdef object definition       # what users subscript: the cache itself, or a generic class
     cdef object wrap             # for a generic class, makes the class that stands for an Instantiation, and holds it
@@ -34,12 +35,11 @@ cdef class GenericCache:
             name = getattr(specialize, "__name__", type(specialize).__name__)
         if not isinstance(name, str):
             raise TypeError(f"name must be a str, not {type(name).__qualname__!r}")
-        self.plain_arity = len(parameters)
-        for parameter in parameters:
-            if type(parameter) is not str or parameter.startswith("*"):
-                self.plain_arity = -1
-        if self.plain_arity < 0:
+        cdef bint are_names = all([type(parameter) is str for parameter in parameters])
+        if not are_names or any([one.startswith("*") for one in parameters[:len(parameters) - 1]]):
             generics_module("constraints").check_parameters(parameters)
+        self.is_variadic = are_names and parameters[len(parameters) - 1].startswith("*")
+        self.plain_arity = len(parameters) - self.is_variadic if are_names else -1
         self.instantiations, self.variants, self.keeper = TypeTable(), TypeTable(), Keeper()
         self.specialize, self.parameters, self.name, self.definition = specialize, parameters, str(name), self
 
@@ -143,7 +143,7 @@ cdef object instantiate(GenericCache cache, tuple arguments):
         if resolving.is_open(arguments):
             return resolving.OpenGeneric(cache.definition, arguments)
         arguments = resolving.resolve(arguments)
-    if len(arguments) != cache.plain_arity:
+    if len(arguments) < cache.plain_arity if cache.is_variadic else len(arguments) != cache.plain_arity:
         arguments = generics_module("constraints").bind_arguments(cache.name, cache.parameters, arguments)
     identities = identities_of(arguments)
     found = table_get(cache.instantiations, identities)

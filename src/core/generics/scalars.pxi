@@ -35,9 +35,10 @@ cdef enum ValueKind:
     KIND_STRUCT
 
 cdef union Scalar:
-    int64_t i   # a signed integer, or a boolean as 0 or 1
-    uint64_t u  # an unsigned integer
-    double f    # a float64, or a float32 after rounding
+    int64_t i      # a signed integer, or a boolean as 0 or 1
+    uint64_t u     # an unsigned integer
+    double f       # a float64, or a float32 after rounding
+    void* pointer  # in an unboxed call, an object or the bytes of a struct
 
 cdef struct ScalarTraits:
     const char* name

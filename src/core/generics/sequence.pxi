@@ -197,10 +197,10 @@ cdef extern from *:
 
 
 cdef SequenceClass buildable_class(object cls):
-    cdef SequenceClass base = instantiated_base(cls)
-    if base is None:
+    base = instantiated_base(cls)
+    if type(base) is not SequenceClass:
         raise TypeError(f"{cls.__qualname__} needs an item type, as in Array[int32] or Vector[str]")
-    return base
+    return <SequenceClass>base
 
 
 cdef inline TypedSequence new_sequence(object cls, SequenceClass base):

@@ -19,51 +19,18 @@ cdef class ItemStorage:
         return f"<storage for {what}, {self.itemsize} bytes each>"
 
 
-cdef class SequenceClass(type):
+cdef class SequenceClass(GenericClass):
     """The class of Array, Vector, their instantiations, and subclasses of those."""
 
-    # __init_subclass__ sees a class whose object attributes are still NULL, so the flags come first.
-    cdef bint is_definition
-    cdef bint is_instantiation
     cdef bint growable
     cdef ItemBlock no_items
-    cdef GenericCache cache
-    cdef Instantiation instantiation
     cdef object item
     cdef InstanceTest test  # None for a value type
-
-    def __init__(cls, name: str, bases: tuple, namespace: dict, /, **kwargs: object) -> None:
-        super().__init__(name, bases, namespace, **kwargs)
-        found = [base for base in cls.__mro__ if is_sequence_instantiation(base)]
-        if len(found) > 1:
-            raise TypeError(f"{name} can inherit from only one instantiation, not {name_of_types(tuple(found))}")
 
     def __getitem__(cls, item_type: object) -> object:
         if unlikely(not cls.is_definition):
             raise TypeError(f"{cls.__qualname__} takes no item type; only Array and Vector do")
         return instantiation_for(cls.cache, item_type)
-
-    @property
-    def definition(cls) -> type:
-        """Array or Vector."""
-        return cls if cls.is_definition else described_class(cls).instantiation.cache.definition
-
-    @property
-    def type_args(cls) -> tuple:
-        return described_class(cls).instantiation.type_args
-
-    @property
-    def canonical_args(cls) -> tuple:
-        return described_class(cls).instantiation.canonical_args
-
-    @property
-    def variant(cls) -> object:
-        return described_class(cls).instantiation.variant
-
-    def __explain__(cls) -> str:
-        if cls.is_definition:
-            return cls.cache.__explain__()
-        return described_class(cls).instantiation.__explain__()
 
 
 cdef BinarySlot general_class_subscript = slots_of(SequenceClass).tp_as_mapping.mp_subscript
@@ -85,26 +52,8 @@ cdef inline bint is_sequence_instantiation(object cls) noexcept:
     return type(cls) is SequenceClass and (<SequenceClass>cls).is_instantiation
 
 
-cdef SequenceClass instantiated_base(object cls):
-    """The Array[T] or Vector[T] that `cls` is or inherits from, or None."""
-    if is_sequence_instantiation(cls):
-        return <SequenceClass>cls
-    for base in cls.__mro__ or ():
-        if is_sequence_instantiation(base):
-            return <SequenceClass>base
-    return None
-
-
-cdef SequenceClass described_class(object cls):
-    cdef SequenceClass base = instantiated_base(cls)
-    if base is None:
-        raise AttributeError(f"{cls.__qualname__} has no item type yet")
-    return base
-
-
 cdef SequenceClass define_sequence_class(str name, object base, object abstract_base, str doc):
-    namespace = {"__module__": "fastsite", "__doc__": doc, "__slots__": ()}
-    cdef SequenceClass cls = SequenceClass.__new__(SequenceClass, name, (base,), namespace)
+    cdef SequenceClass cls = SequenceClass.__new__(SequenceClass, name, (base,), namespace_of_class(doc))
     cls.cache = GenericCache(ItemStorage, "T", name=name)
     cls.cache.definition, cls.cache.wrap = cls, _instantiate_sequence_class
     cls.growable = base is GrowableSequence
@@ -119,15 +68,11 @@ def _instantiate_sequence_class(SequenceClass definition not None, Instantiation
     item, = instantiation.type_args
     test = instance_test(item) if storage.kind == KIND_REFERENCE else None
     bases = (definition,) if storage.kind == KIND_REFERENCE else (definition, BufferExporter)
-    namespace = {"__module__": "fastsite", "__doc__": definition.__doc__, "__slots__": (), "item_type": item}
-    if hasattr(type(item), "__get__"):
-        namespace["item_type"] = staticmethod(item)
+    namespace = namespace_of_class(definition.__doc__)
+    namespace["item_type"] = staticmethod(item) if hasattr(type(item), "__get__") else item
     cdef SequenceClass cls = SequenceClass.__new__(SequenceClass, repr(instantiation), bases, namespace)
-    cls.instantiation, cls.item, cls.test, cls.growable = instantiation, item, test, definition.growable
+    cls.item, cls.test, cls.growable = item, test, definition.growable
     cls.no_items = empty_block(storage.kind, storage.itemsize)
-    cls.is_instantiation = True
     install_slots(cls)
-    slots_of(cls).tp_flags |= Py_TPFLAGS_IMMUTABLETYPE
-    # Here rather than at import, which copyreg would slow.
-    __import__("copyreg").pickle(SequenceClass, _reduce_sequence_class)
+    finish_instantiation(cls, instantiation)
     return cls

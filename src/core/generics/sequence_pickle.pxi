@@ -13,31 +13,12 @@ cdef enum:
 cdef str BYTE_ORDER = __import__("sys").byteorder
 
 
-def _reduce_sequence_class(cls: type) -> object:
-    if not is_sequence_instantiation(cls):
-        return cls.__qualname__
-    return __import__("operator").getitem, (cls.definition, (<SequenceClass>cls).item)
-
-
-cdef object spell_class(object cls):
-    # cloudpickle would copy a class that it cannot import.
-    check_stack()
-    return (cls.definition, spell_class((<SequenceClass>cls).item)) if is_sequence_instantiation(cls) else cls
-
-
-cdef object read_class(object spelling):
-    check_stack()
-    if type(spelling) is not tuple:
-        return spelling
-    definition, item = spelling
-    return definition[read_class(item)]
-
-
 cdef tuple reduce_sequence(TypedSequence sequence):
     values = None
     if sequence.items.kind != KIND_REFERENCE:
         values = BYTE_ORDER, (<ValueType>sequence.cls.item).buffer_format.decode(), memoryview(sequence).tobytes()
-    return _rebuild_sequence, (SEQUENCE_PICKLE_VERSION, spell_class(type(sequence)), values), sequence.__getstate__()
+    arguments = SEQUENCE_PICKLE_VERSION, class_for_pickle(type(sequence)), values
+    return _rebuild_sequence, arguments, sequence.__getstate__()
 
 
 cdef object state_of_sequence(TypedSequence sequence):
@@ -46,10 +27,9 @@ cdef object state_of_sequence(TypedSequence sequence):
     return None if references is None and attributes is None else (references, attributes)
 
 
-def _rebuild_sequence(version: int, spelling: object, values: object, /) -> object:
-    if version != SEQUENCE_PICKLE_VERSION:
-        raise ValueError(f"this pickle has format {version!r}, which needs a newer fastsite")
-    cls = read_class(spelling)
+def _rebuild_sequence(version: int, stored_class: object, values: object, /) -> object:
+    check_pickle_version(version, SEQUENCE_PICKLE_VERSION)
+    cls = class_from_pickle(stored_class)
     if not isinstance(cls, SequenceClass):
         raise TypeError(f"{cls!r} is not a class of arrays or vectors")
     cdef TypedSequence sequence = new_sequence_of(cls, 0)

@@ -6,6 +6,8 @@ from cpython.sequence cimport PySequence_Fast_ITEMS
 ctypedef PyObject* (*BinarySlot)(PyObject*, PyObject*) noexcept
 
 cdef extern from "Python.h":
+    unsigned long Py_TPFLAGS_HAVE_VECTORCALL
+
     ctypedef struct MappingSlots "PyMappingMethods":
         BinarySlot mp_subscript
 

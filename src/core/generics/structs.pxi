@@ -65,7 +65,7 @@ cdef class Struct:
         for leaf in type_of_struct(self).leaves:
             value = load_scalar(leaf.type.value_kind, struct_bytes(self) + leaf.offset)
             mixed = mix(mixed, 0 if is_float_kind(leaf.type.value_kind) and value.f == 0 else value.u)
-        return <Py_ssize_t>(mixed ^ mixed >> 32)
+        return <Py_ssize_t>mixed
 
     def __reduce__(self) -> tuple:
         return type(self), field_values(self)

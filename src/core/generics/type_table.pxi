@@ -66,7 +66,7 @@ cdef inline uint64_t hash_addresses(Arguments keys, Py_ssize_t count) noexcept:
 
 
 cdef inline TypeEntry** bucket_for(TypeBuckets* buckets, uint64_t hash) noexcept:
-    return &buckets.heads[(hash >> 32) & buckets.mask]
+    return &buckets.heads[hash & buckets.mask]
 
 
 cdef inline PyObject* find_in_section(TypeTable table, Arguments keys, Py_ssize_t count) noexcept:

@@ -23,7 +23,7 @@ cdef class Bind:
     cdef tuple arguments  # As a vector: the positional ones, then the values of the keywords.
     cdef Py_ssize_t nargs
     cdef tuple kwnames
-    cdef tuple static_types
+    cdef object weak_signature
     cdef list classes  # Of the arguments, when the bind began.
     cdef dict snapshots  # By the address of the class.
     cdef uint64_t clock, abc_token
@@ -40,7 +40,8 @@ cdef class Bind:
         cdef Call call = Call.__new__(Call)
         call.args = self.arguments[:self.nargs]
         call.kwargs = dict(zip(self.kwnames, self.arguments[self.nargs:])) if self.kwnames else {}
-        call.static_types = (object,) * self.nargs if self.static_types is None else self.static_types
+        is_typed = self.weak_signature is not None
+        call.static_types = parameter_types_behind(self.weak_signature) if is_typed else (object,) * self.nargs
         call.unstable = churn >= UNSTABLE_CHURN
         try:
             rule = self.binder.bind(call)
@@ -140,7 +141,7 @@ cdef class Bind:
         if data == NULL:
             raise MemoryError()
         data.owner, data.nargs, data.simple_nargs, data.end = <PyObject*>bound, self.nargs, -1, data.checks
-        bound.data, bound.guard, bound.static_types = data, rule.guard, self.static_types
+        bound.data, bound.guard, bound.weak_signature = data, rule.guard, self.weak_signature
         if self.kwnames:
             bound.kwnames = self.kwnames
             data.kwnames = <PyObject*>self.kwnames
@@ -168,13 +169,13 @@ cdef list in_checking_order(Guard guard):
 
 
 cdef object bind_and_publish(
-    RuleCache cache, tuple static_types, uint64_t epoch, Arguments args, Py_ssize_t nargs, PyObject* kwnames
+    RuleCache cache, object weak_signature, uint64_t epoch, Arguments args, Py_ssize_t nargs, PyObject* kwnames
 ):
     """Returns the target. It is right for this call even if the rule cannot be kept, so a miss never loops."""
     cdef Bind bind = Bind.__new__(Bind)
     if count_arguments(nargs, kwnames) >= 1 << 31:
         raise OverflowError("a call through a site takes fewer than 2**31 arguments")
-    bind.binder, bind.nargs, bind.static_types = cache.binder, nargs, static_types
+    bind.binder, bind.nargs, bind.weak_signature = cache.binder, nargs, weak_signature
     bind.arguments = tuple([<object>args[i] for i in range(count_arguments(nargs, kwnames))])
     bind.kwnames = () if kwnames == NULL else <tuple>kwnames
     for keyword in bind.kwnames:

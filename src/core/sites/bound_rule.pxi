@@ -47,7 +47,7 @@ cdef class BoundRule:
     cdef object weak_receiver  # For a bound method that is held weakly, or None.
     cdef tuple watches
     cdef tuple kwnames
-    cdef tuple static_types
+    cdef object weak_signature
 
     def __init__(self):
         raise TypeError("only a site makes bound rules")
@@ -225,6 +225,9 @@ cdef bint has_ended(RuleData* rule) noexcept:
         elif check.kind == CHECK_IDENTITY and is_gone(<PyObject*>check.subject):
             return True
         check += 1
+    cdef PyObject* signature = <PyObject*>(<BoundRule>rule.owner).weak_signature
+    if signature != <PyObject*>None and is_dead(signature):
+        return True
     return fs_load_word(&rule.ended) or has_lost_target(rule)
 
 

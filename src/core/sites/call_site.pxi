@@ -8,10 +8,10 @@ NOTHING_CACHED.table = &NO_RULES
 @cython.trashcan(True)
 cdef class CallSite(Vectorcallable):
     """A callable that asks `binder` how to perform each new kind of call, and remembers up to `maxsize` answers."""
-    cdef CacheData* active  # The data of `cache`; NOTHING_CACHED before the first call and while pinned.
+    cdef CacheData* active  # The data of `cache`; NOTHING_CACHED before the first call, while pinned, or if typed.
     cdef RuleCache cache
     cdef readonly Binder binder
-    cdef tuple static_types  # None for an untyped site.
+    cdef object weak_signature  # None for an untyped site. Weak, because shared rules hold it too.
     cdef readonly Py_ssize_t maxsize
     cdef object __weakref__
 
@@ -27,6 +27,13 @@ cdef class CallSite(Vectorcallable):
                 raise TypeError("a call site keeps the binder that it was made with")
             self.maxsize = checked_maxsize(maxsize)
             self.binder = binder
+
+    @classmethod
+    def __class_getitem__(cls, signature, /):
+        """The class of typed sites with this signature: `CallSite[Callable[[int64, str], object]]`."""
+        if cls is not CallSite:
+            raise TypeError(f"{cls.__qualname__} takes no signature; only CallSite does")
+        return typed_site_class(signature)
 
     def lookup(self, /, *args, **kwargs):
         """The target that this call would run, found or bound, without running it."""
@@ -106,9 +113,14 @@ cdef RuleCache cache_of(CallSite site):
     cache.shared = shared_cache(site.binder)
     with cython.critical_section(site):
         if site.cache is None:
-            fs_store(&site.active, &cache.data)
+            activate(site, &cache.data)
             site.cache = cache
     return site.cache
+
+
+cdef inline void activate(CallSite site, CacheData* cache) noexcept:
+    if site.weak_signature is None:
+        fs_store(&site.active, cache)
 
 
 cdef int repin(CallSite site, object function) except -1:
@@ -116,7 +128,7 @@ cdef int repin(CallSite site, object function) except -1:
     fs_begin_write()
     cdef PyObject* old = cache.data.pinned
     fs_store(&cache.data.pinned, NULL if function is None else new_ref(<PyObject*>function))
-    fs_store(&site.active, &cache.data if function is None else &NOTHING_CACHED)
+    activate(site, &cache.data if function is None else &NOTHING_CACHED)
     fs_end_write()
     xdecref(old)
     return 0
@@ -208,7 +220,7 @@ cdef PyObject* run_owned_rule(
     cdef PyObject* result
     decref(rule.owner)
     if callee == NULL or is_method and receiver == NULL:
-        result = (<vectorcallfunc>call_after_miss)(site, args, nargsf, kwnames)
+        result = (<vectorcallfunc>find_and_call)(site, args, nargsf, kwnames)
     elif is_method:
         result = call_with_receiver(callee, receiver, args, nargsf, kwnames)
     else:
@@ -219,6 +231,12 @@ cdef PyObject* run_owned_rule(
 
 
 cdef PyObject* call_after_miss(PyObject* site, Arguments args, size_t nargsf, PyObject* kwnames) except NULL:
+    if (<CallSite>site).weak_signature is not None:
+        return (<CallSite>site).vectorcall(site, args, nargsf, kwnames)
+    return find_and_call(site, args, nargsf, kwnames)
+
+
+cdef PyObject* find_and_call(PyObject* site, Arguments args, size_t nargsf, PyObject* kwnames) except NULL:
     target = target_after_miss(<CallSite>site, args, PyVectorcall_NARGS(nargsf), kwnames)
     return fs_call(<PyObject*>target, args, nargsf, kwnames)
 
@@ -229,7 +247,11 @@ cdef object find_target(PyObject* site, Arguments args, size_t nargsf, PyObject*
     cdef int* readers = fs_begin_read()
     cdef BoundRule rule = claim(find_plainly(cache, args, PyVectorcall_NARGS(nargsf), kwnames), readers)
     target = None if rule is None else count_hit(cache, rule, args)
-    return target_after_miss(<CallSite>site, args, PyVectorcall_NARGS(nargsf), kwnames) if target is None else target
+    if target is not None:
+        return target
+    if (<CallSite>site).weak_signature is not None:
+        return find_typed_target(<TypedSite>site, args, PyVectorcall_NARGS(nargsf), kwnames)
+    return target_after_miss(<CallSite>site, args, PyVectorcall_NARGS(nargsf), kwnames)
 
 
 cdef inline object count_hit(CacheData* cache, BoundRule rule, Arguments args):
@@ -245,15 +267,15 @@ cdef object target_after_miss(CallSite site, Arguments args, Py_ssize_t nargs, P
     target = pinned_function(cache)
     if target is not None:
         return target
-    cdef BoundRule rule = search(&cache.data, site.static_types, args, nargs, kwnames)
+    cdef BoundRule rule = search(&cache.data, site.weak_signature, args, nargs, kwnames)
     target = None if rule is None else count_hit(&cache.data, rule, args)
     if target is not None:
         return target
     cdef uint64_t epoch = fs_load_word(&cache.binder.epoch)
-    rule = None if cache.shared is None else search(&cache.shared.data, site.static_types, args, nargs, kwnames)
+    rule = None if cache.shared is None else search(&cache.shared.data, site.weak_signature, args, nargs, kwnames)
     target = None if rule is None else target_of(rule)
     if target is None:
-        return bind_and_publish(cache, site.static_types, epoch, args, nargs, kwnames)
+        return bind_and_publish(cache, site.weak_signature, epoch, args, nargs, kwnames)
     fs_add_word(&cache.shared_hits, 1)
     publish(cache, rule.data, epoch)
     return target

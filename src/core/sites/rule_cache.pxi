@@ -196,7 +196,7 @@ cdef inline BoundRule claim(RuleData* rule, int* readers):
     return claimed
 
 
-cdef BoundRule search(CacheData* cache, tuple static_types, Arguments args, Py_ssize_t nargs, PyObject* kwnames):
+cdef BoundRule search(CacheData* cache, object weak_signature, Arguments args, Py_ssize_t nargs, PyObject* kwnames):
     """Finds any rule that holds. The table may change under each test, so each step looks at it afresh."""
     cdef BoundRule rule
     cdef RuleData* tried[CHAIN_LENGTH]
@@ -213,7 +213,7 @@ cdef BoundRule search(CacheData* cache, tuple static_types, Arguments args, Py_s
         if tried[i] != NULL and not has_predicate(tried[i]):
             tried[i] = NULL
         rule = claim(tried[i], readers)
-        if rule is not None and serves(rule, static_types, args, nargs, kwnames):
+        if rule is not None and serves(rule, weak_signature, args, nargs, kwnames):
             return rule
     i = 0
     while True:
@@ -233,15 +233,15 @@ cdef BoundRule search(CacheData* cache, tuple static_types, Arguments args, Py_s
             if rule is None:
                 break
             if rule.data not in (tried[0], tried[1], tried[2], tried[3]):
-                if serves(rule, static_types, args, nargs, kwnames):
+                if serves(rule, weak_signature, args, nargs, kwnames):
                     return rule
 
 
 cdef inline bint serves(
-    BoundRule rule, tuple static_types, Arguments args, Py_ssize_t nargs, PyObject* kwnames
+    BoundRule rule, object weak_signature, Arguments args, Py_ssize_t nargs, PyObject* kwnames
 ) except -1:
     return (
-        (rule.static_types is static_types or rule.static_types == static_types)
+        rule.weak_signature is weak_signature
         and not has_lost_target(rule.data)
         and holds(rule.data, args, nargs, kwnames)
     )
