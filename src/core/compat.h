@@ -8,7 +8,9 @@
 #include <structmember.h>
 
 /* Cython adds a .pyx frame to each traceback that passes through it. Users should see their own frames alone, as
- * with any built-in type. To add a frame on purpose, write (PyTraceBack_Here)(frame). */
+ * with any built-in type. To add a frame on purpose, write (PyTraceBack_Here)(frame).
+ *
+ * An exception may therefore have no traceback, and Cython's `with` statement then crashes. Use try/finally. */
 #define PyTraceBack_Here(frame) ((void)(frame))
 
 #ifdef Py_GIL_DISABLED

@@ -115,6 +115,11 @@ def test_a_failure_caches_nothing_and_specializers_may_nest():
     assert attempts == [fs.int8, fs.int16] * 2
 
 
+def test_a_failure_in_a_specializer_written_in_c():
+    with pytest.raises(TypeError, match="len"):
+        fs.GenericCache(len, T)[str]
+
+
 def test_a_variant_that_needs_itself():
     cache = fs.GenericCache(lambda item: cache[bytes], T, name="G")
     with pytest.raises(RecursionError, match=r"G\[object\] needs that same variant"):

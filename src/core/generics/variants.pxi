@@ -39,10 +39,13 @@ cdef Variant find_variant(GenericCache cache, tuple canonical_args):
         ours = Variant.__new__(Variant)
         ours.canonical_args, ours.maker, ours.process = canonical_args, _get_ident(), get_process_id()
         ours.done = _allocate_lock()
-        with ours.done:
+        ours.done.acquire()
+        try:
             variant = table_setdefault(cache.variants, canonical_args, ours)
             if variant is ours:
                 specialize_variant(cache, ours)
+        finally:
+            ours.done.release()
         if not fs_load_word(&variant.is_ready):
             await_variant(cache, variant)
     return variant
@@ -88,8 +91,9 @@ cdef int await_variant(GenericCache cache, Variant variant) except -1:
             raise RecursionError(
                 f"specializing {cache.name}[{name_of_types(variant.canonical_args)}] needs that same variant"
             )
-        with variant.done:
-            return 0
+        variant.done.acquire()
+        variant.done.release()
+        return 0
     finally:
         if interrupted is None:
             del awaited_variants[me]
