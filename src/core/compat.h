@@ -373,6 +373,65 @@ static inline void fs_incref_times(PyObject *obj, Py_ssize_t times) {
     while (times-- > 0) Py_INCREF(obj);
 }
 
+/* ---- The state of a thread ---- */
+
+#if PY_VERSION_HEX < 0x030D0000
+/* The eval breaker is in the interpreter's private state. */
+#define Py_BUILD_CORE
+#undef _PyGC_FINALIZED
+#include <internal/pycore_interp.h>
+#undef Py_BUILD_CORE
+typedef volatile int fs_breaker;
+#define fs_eval_breaker(state) ((fs_breaker *)&(state)->interp->ceval.eval_breaker)
+#define fs_is_interrupted(breaker) (*(breaker))
+#define fs_thread_state _PyThreadState_UncheckedGet
+#else
+typedef volatile uintptr_t fs_breaker;
+#define fs_eval_breaker(state) ((fs_breaker *)&(state)->eval_breaker)
+/* The higher bits hold the version of the monitoring tools. */
+#define fs_is_interrupted(breaker) (*(breaker) & 0xFF)
+#define fs_thread_state PyThreadState_GetUnchecked
+#endif
+
+/* How many more Python frames sys.setrecursionlimit allows. */
+#if PY_VERSION_HEX < 0x030C0000
+#define fs_frames_left(state) (&(state)->recursion_remaining)
+#else
+#define fs_frames_left(state) (&(state)->py_recursion_remaining)
+#endif
+
+/* Takes the exception being raised, as an instance that holds its traceback. */
+static inline PyObject *fs_take_error(void) {
+#if PY_VERSION_HEX >= 0x030C0000
+    return PyErr_GetRaisedException();
+#else
+    PyObject *type, *error, *traceback;
+    PyErr_Fetch(&type, &error, &traceback);
+    if (type == NULL) return NULL;
+    PyErr_NormalizeException(&type, &error, &traceback);
+    PyException_SetTraceback(error, traceback ? traceback : Py_None);
+    Py_DECREF(type);
+    Py_XDECREF(traceback);
+    return error;
+#endif
+}
+
+/* The reverse: steals `error` and leaves its context alone. NULL clears the error. */
+static inline void fs_restore_error(PyObject *error) {
+#if PY_VERSION_HEX >= 0x030C0000
+    PyErr_SetRaisedException(error);
+#else
+    if (error == NULL) PyErr_Clear();
+    else PyErr_Restore(Py_NewRef(Py_TYPE(error)), error, PyException_GetTraceback(error));
+#endif
+}
+
+/* Looks up a member to call. Returns 1 when `*found` is a function that still needs `obj` as its first argument. */
+#if PY_VERSION_HEX >= 0x030D0000
+PyAPI_FUNC(int) _PyObject_GetMethod(PyObject *obj, PyObject *name, PyObject **found);
+#endif
+#define fs_find_method _PyObject_GetMethod
+
 /* ---- Weak references ---- */
 
 /* Whether `ref` refers to `obj`, which the caller knows to be alive. */

@@ -10,6 +10,7 @@ from ._fastsite import CallSite as CallSite
 from ._fastsite import GenericCache as GenericCache
 from ._fastsite import Guard as Guard
 from ._fastsite import Instantiation as Instantiation
+from ._fastsite import LimitExceeded as LimitExceeded
 from ._fastsite import Rule as Rule
 from ._fastsite import SiteStats as SiteStats
 from ._fastsite import ValueType as ValueType
@@ -17,6 +18,7 @@ from ._fastsite import Vector as Vector
 from ._fastsite import boolean as boolean
 from ._fastsite import float32 as float32
 from ._fastsite import float64 as float64
+from ._fastsite import guest_stack as guest_stack
 from ._fastsite import int8 as int8
 from ._fastsite import int16 as int16
 from ._fastsite import int32 as int32
@@ -31,6 +33,8 @@ from ._fastsite import uint64 as uint64
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ._explain import explain as explain
+    from .compiler import compile as compile
+    from .compiler import limits as limits
     from .generics.constraints import ReferenceType as ReferenceType
     from .generics.structs import struct as struct
     from .overloads.resolvers import by_type as by_type
@@ -46,6 +50,8 @@ _LAYER_OF: dict[str, str] = {
     "struct": "generics.structs",
     "by_type": "overloads.resolvers",
     "by_value": "overloads.resolvers",
+    "compile": "compiler",
+    "limits": "compiler",
     "explain": "_explain",
     "singledispatch": "overloads.single",
     "singledispatchmethod": "overloads.single",

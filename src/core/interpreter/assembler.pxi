@@ -1,0 +1,253 @@
+# Verifies IR and packs it into instructions, and unpacks it again. Whatever passes is safe to run.
+#
+# IR is a list of tuples, each an operation's name and its operands. A register is written as twice its number, plus one
+# for a temporary. Three directives go between them:
+#
+#   ("label", key)            names this point
+#   ("region", key or None)   from here on, an exception goes to the `catch` at that label
+#   ("place", ...)            from here on, this tuple describes the source and the variables in scope
+#
+# Each register below zero has a letter in `kinds`: I or F for a typed register, and i, f or o for a constant.
+
+cdef enum:
+    # Offsets in bytes must fit an operand.
+    MOST_INSTRUCTIONS = 1 << 25
+    MOST_REGISTERS = 1 << 27
+
+
+@cython.final
+@cython.internal
+cdef class Assembler:
+    cdef Body body  # freed here unless a Code takes it
+    cdef bytes kinds
+    cdef tuple values
+    cdef int free_count
+    cdef int length
+    cdef int listed_count
+    cdef int32_t* next_listed
+    cdef dict labels
+    cdef list places
+    cdef tuple current
+
+    def __dealloc__(self):
+        PyMem_Free(self.body.start)
+
+    cdef int reject(self, str reason) except -1:
+        raise ValueError(f"invalid IR: {reason}" + (f", in {self.current!r}" if self.current else ""))
+
+    cdef int assemble(self, tuple program, int object_count) except -1:
+        cdef int index
+        if len(self.kinds) != len(self.values):
+            self.reject("each register below zero needs a kind and a value")
+        self.find_labels(program)
+        if self.length > MOST_INSTRUCTIONS or not 0 <= object_count <= MOST_REGISTERS - len(self.kinds):
+            self.reject("the function is too large")
+        self.body.object_count, self.body.fixed_count = object_count, len(self.kinds)
+        self.allocate()
+        self.write_constants()
+        self.write_instructions(program)
+        self.current = None
+        for index in range(self.length):
+            self.link(index)
+        return 0
+
+    cdef int find_labels(self, tuple program) except -1:
+        cdef tuple item
+        cdef Operation last = None
+        self.labels = {}
+        for item in program:
+            self.current = item
+            if not item:
+                self.reject("an instruction is empty")
+            operation = OPERATIONS.get(item[0])
+            if operation is not None:
+                last = <Operation>operation
+                self.length += 1
+                if last.operands.endswith("*"):
+                    self.listed_count += len(item)
+            elif len(item) < 2 or item[0] not in ("label", "region", "place"):
+                self.reject("there is no such operation")
+            elif item[0] == "label" and self.labels.setdefault(item[1], self.length) != self.length:
+                self.reject("the label is placed twice")
+        self.current = None
+        if last is None or not last.ends_block:
+            self.reject("the code runs off its end")
+        return 0
+
+    cdef int allocate(self) except -1:
+        cdef size_t size = (
+            self.length * (sizeof(Instruction) + sizeof(Place))
+            + self.body.fixed_count * sizeof(Scalar)
+            + self.listed_count * sizeof(int32_t)
+        )
+        self.body.start = <Instruction*>PyMem_Malloc(size)
+        if self.body.start == NULL:
+            raise MemoryError
+        memset(self.body.start, 0, size)
+        self.body.fixed = <Scalar*>(self.body.start + self.length)
+        self.body.places = <Place*>(self.body.fixed + self.body.fixed_count)
+        self.next_listed = <int32_t*>(self.body.places + self.length)
+        return 0
+
+    cdef int write_constants(self) except -1:
+        cdef int index
+        cdef Scalar* place = self.body.fixed + self.body.fixed_count
+        cdef char kind
+        cdef int64_t number
+        for index, value in enumerate(self.values):
+            place -= 1
+            kind = self.kinds[index]
+            if kind == c'i':
+                place.u = PyLong_AsUnsignedLongLongMask(value)
+            elif kind == c'f':
+                place.f = value
+            elif kind == c'o':
+                if not (fs_read_small_int(<PyObject*>value, &number) and tag_int(number, &place.u)
+                        and is_shared_int(place.u)):
+                    place.u = word_of(<PyObject*>value)
+            elif kind != c'I' and kind != c'F':
+                self.reject(f"{chr(kind)!r} is not a kind of register")
+        return 0
+
+    cdef int write_instructions(self, tuple program) except -1:
+        cdef tuple item
+        cdef int index = 0, handler = -1
+        self.places = [None]
+        for item in program:
+            self.current = item
+            operation = OPERATIONS.get(item[0])
+            if operation is not None:
+                if index == self.length or 0 <= handler <= index:
+                    self.reject("a handler must come after what it protects")
+                self.write_instruction(index, (<Operation>operation).index, item)
+                self.body.places[index] = Place(len(self.places) - 1, handler)
+                index += 1
+            elif item[0] == "place":
+                self.places.append(item)
+            elif item[0] == "region":
+                handler = -1 if item[1] is None else self.position_of(item[1])
+        return 0
+
+    cdef int position_of(self, object label) except -1:
+        cdef int position = self.labels.get(label, self.length)
+        if position == self.length:
+            self.reject("no instruction has that label")
+        return position
+
+    cdef int write_instruction(self, int index, int row, tuple item) except -1:
+        cdef int i
+        cdef Instruction* pc = self.body.start + index
+        cdef const char* letters = OPERATION_ROWS[row].operands
+        cdef int32_t[4] fields = [0, 0, 0, 0]
+        cdef int field = first_field(letters), position = 1
+        pc.row, pc.handler, pc.outcomes = row, OPERATION_ROWS[row].handler, OPERATION_ROWS[row].outcomes
+        while letters[0] and letters[0] != c'*' and position < len(item):
+            fields[field] = self.encode(letters[0], item[position], index)
+            if letters[0] == c'o' and fields[field] & 1:
+                fields[field] -= 1
+                pc.consumes |= 1 << (field - 1)
+            letters, field, position = letters + 1, field + 1, position + 1
+        if letters[0] == c'*':
+            # The word before the list is for the instruction's own use.
+            pc.listed, fields[3] = self.next_listed + 1, len(item) - position
+            for i in range(fields[3]):
+                pc.listed[i] = self.encode(c'o', item[position + i], index)
+            self.next_listed += fields[3] + 1
+        elif letters[0] or position != len(item):
+            self.reject("wrong number of operands")
+        pc.a, pc.b, pc.c, pc.d = fields[0], fields[1], fields[2], fields[3]
+        self.check_counts(pc, index)
+        return 0
+
+    cdef int check_counts(self, Instruction* pc, int index) except -1:
+        if pc.handler == DO_CLEAR and pc.b > self.body.object_count - register_at(pc.a):
+            self.reject("there are not that many registers")
+        if pc.handler == DO_JUMP_TABLE and pc.c >= self.length - index - 1:
+            self.reject("the table runs off the end")
+        if pc.handler == DO_CALL_METHOD and pc.d == 0:
+            self.reject("a method needs a receiver")
+        if OPERATION_ROWS[pc.row].helper == <void*>do_site:
+            self.check_site(pc)
+        return 0
+
+    cdef int check_site(self, Instruction* pc) except -1:
+        if pc.d < FIRST_SITE_ARGUMENT or pc.listed[0] >= 0 or pc.listed[1] >= 0:
+            self.reject("a site and its names must be constants")
+        if type(self.values[-register_at(pc.listed[0]) - 1]) is not CallSite:
+            self.reject("that is not a call site")
+        if pc.d == FIRST_SITE_ARGUMENT + 2:
+            # So that a primitive can run on this instruction, as it does on an operator.
+            pc.b, pc.c = pc.listed[2] & ~1, pc.listed[3] & ~1
+            pc.consumes = (pc.listed[2] & 1) * CONSUMES_B | (pc.listed[3] & 1) * CONSUMES_C
+        return 0
+
+    cdef int32_t encode(self, char letter, object operand, int index) except? -1:
+        cdef int number
+        if letter == c'L' or letter == c'B':
+            number = self.position_of(operand) - index
+            if (number > 0) != (letter == c'L'):
+                self.reject("`loop` goes backwards, and every other jump forwards")
+            return number * <int>sizeof(Instruction)
+        if letter == c'v':
+            if not is_scalar_kind(kind_of(operand)):
+                self.reject(f"{operand!r} is not a scalar type")
+            return kind_of(operand)
+        number = operand
+        if letter == c'n' or letter == c'x':
+            if number < 0 or (letter == c'x' and number >= self.free_count):
+                self.reject(f"{number} is out of range")
+            return number
+        return self.encode_register(letter, number >> 1, number & 1)
+
+    cdef int32_t encode_register(self, char letter, int number, bint temporary) except? -1:
+        if not -self.body.fixed_count <= number < self.body.object_count:
+            self.reject(f"there is no register {number}")
+        cdef char kind = c'O' if number >= 0 else self.kinds[-number - 1]
+        # A small letter reads, so it takes a constant or a register; a capital writes.
+        if letter != kind and letter != kind + (c'a' - c'A'):
+            self.reject(f"register {number} is of the kind {chr(kind)!r}, where {chr(letter)!r} is needed")
+        return offset_of_register(number) + (temporary and letter == c'o' and number >= 0)
+
+    cdef int link(self, int index) except -1:
+        cdef Instruction* pc = self.body.start + index
+        cdef int handler = self.body.places[index].handler
+        if handler >= 0 and self.body.start[handler].handler != DO_NOTHING:
+            self.reject("a handler must begin with `catch`")
+        if index + 1 < self.length and (pc[1].handler == DO_JUMP_IF or pc[1].handler == DO_JUMP_UNLESS):
+            if pc[1].b == pc.a and pc[1].consumes:
+                pc.branch = pc[1].handler
+        if pc.handler == DO_CALL or pc.handler == DO_CALL_METHOD:
+            # The inline forms take no keywords.
+            if pc.c >= 0 or self.values[-register_at(pc.c) - 1] is not None:
+                pc.handler = DO_HELPER
+        return 0
+
+
+cdef inline int first_field(const char* letters) noexcept:
+    """Field `a` is for a result, a label or a type, so that the inputs of a helper always begin at `b`."""
+    return letters[0] >= c'a' and letters[0] != c'v'
+
+
+cdef tuple unpack_instruction(Body* body, int index, list names):
+    """The reverse of assembling, with the index of an instruction for each label."""
+    cdef int i
+    cdef Instruction* pc = body.start + index
+    cdef int32_t[4] fields = [pc.a, pc.b, pc.c, pc.d]
+    cdef bytes letters = OPERATION_ROWS[pc.row].operands
+    cdef int field = first_field(letters)
+    cdef char letter
+    item = [names[pc.row]]
+    for letter in letters:
+        if letter == c'*':
+            for i in range(pc.d):
+                item.append(2 * register_at(pc.listed[i] & ~1) + (pc.listed[i] & 1))
+        elif letter == c'L' or letter == c'B':
+            item.append(jump_target(pc) - body.start)
+        elif letter == c'v':
+            item.append(SCALAR_TYPES[fields[field]])
+        elif letter == c'n' or letter == c'x':
+            item.append(fields[field])
+        else:
+            item.append(2 * register_at(fields[field]) + (field > 0 and pc.consumes >> (field - 1) & 1))
+        field += 1
+    return tuple(item)

@@ -1,0 +1,262 @@
+# Calls and returns. One compiled function calls another by linking a heap frame, and the same loop runs on.
+
+cdef enum:
+    MOST_ARGUMENTS_ON_STACK = 10
+
+# Where a run of the interpreter goes when it is over.
+cdef Instruction EXIT_INSTRUCTION
+EXIT_INSTRUCTION.handler = DO_EXIT
+
+
+cdef inline bint may_enter(Machine* machine) noexcept:
+    return machine.frames_left[0] > 0 and not needs_attention(machine)
+
+
+cdef int prepare_to_enter(Machine* machine) except -1:
+    if machine.frames_left[0] <= 0:
+        raise RecursionError("maximum recursion depth exceeded")
+    return take_step(machine)
+
+
+cdef inline void push_frame(Machine* machine, Frame* caller, Frame* callee) noexcept:
+    callee.caller = caller
+    machine.entry.innermost = callee
+    machine.frames_left[0] -= 1
+
+
+cdef inline Frame* pop_frame(Machine* machine, Frame* frame) noexcept:
+    machine.entry.innermost = frame.caller
+    machine.frames_left[0] += 1
+    return frame.caller
+
+
+cdef inline Frame* enter_plainly(Machine* machine, Frame* frame, Instruction* pc, Word target, int first) noexcept:
+    """Calls a compiled function with the listed operands from `first` on, if nothing about that is unusual.
+
+    Numbers are passed unboxed. NULL, with no error and no effect, leaves the call to the instruction's helper.
+    """
+    if not (is_pointer(target) and is_compiled(pointer_in(target))):
+        return NULL
+    cdef Body* body = (<Function>pointer_in(target)).body
+    cdef int32_t* listed = pc.listed + first
+    cdef int i, count = pc.d - first
+    if unlikely(body.plain_arity != count or not may_enter(machine)):
+        return NULL
+    if FS_FREE_THREADED and fs_load(&body.start) == NULL:
+        return NULL
+    cdef Frame* callee = new_frame(body, pointer_in(target))
+    if unlikely(callee == NULL):
+        clear_error()
+        return NULL
+    for i in range(count):
+        if unlikely(not take_operand(frame, listed[i] & ~1, listed[i] & 1, object_registers(callee) + i)):
+            if not take_boxed_argument(frame, listed, i, callee):
+                return NULL
+    frame.pc = pc
+    if pc.consumes & CONSUMES_B:
+        drop_word(word_at(frame, pc.b))
+    push_frame(machine, frame, callee)
+    return callee
+
+
+cdef bint take_boxed_argument(Frame* frame, int32_t* listed, int index, Frame* callee) noexcept:
+    """Copies an unboxed variable, or else gives back the arguments so far and discards the callee."""
+    cdef int i
+    cdef Word* argument = word_at(frame, listed[index] & ~1)
+    cdef PyObject* box = NULL if argument[0] == UNSET else object_from(argument[0])
+    if box != NULL:
+        argument[0] = word_of(box)
+        object_registers(callee)[index] = word_of(new_ref(box))
+        return True
+    clear_error()
+    for i in range(index):
+        if listed[i] & 1:
+            word_at(frame, listed[i] - 1)[0], object_registers(callee)[i] = object_registers(callee)[i], UNSET
+    release_frame(callee)
+    return False
+
+
+cdef inline Instruction* invoke(
+    Machine* machine, Frame* frame, Instruction* pc, PyObject* target, PyObject** args, Py_ssize_t count,
+    PyObject* names,
+) except NULL:
+    """Calls anything on behalf of an instruction. `args` has room before it for one more."""
+    cdef PyObject* result
+    cdef Frame* callee
+    if is_bound_method(target) and is_compiled(method_function(target)):
+        args, count = args - 1, count + 1
+        args[0], target = method_receiver(target), method_function(target)
+    if not is_compiled(target):
+        if unlikely(needs_attention(machine)):
+            check_before_host_call(machine)
+        result = fs_call(target, args, count | PY_VECTORCALL_ARGUMENTS_OFFSET, names)
+        if pc.listed != NULL and result != NULL:
+            drop_listed(frame, pc)
+        return finish(frame, pc, result)
+    if not may_enter(machine):
+        prepare_to_enter(machine)
+    callee = bind_arguments(<Function>target, args, count, names)
+    if pc.listed != NULL:
+        drop_listed(frame, pc)
+    drop_operands(frame, pc)
+    push_frame(machine, frame, callee)
+    return callee.pc
+
+
+ctypedef Instruction* (*Invoker)(Machine*, Frame*, Instruction*, PyObject** args, Py_ssize_t count) except NULL
+
+
+cdef inline Instruction* with_listed(
+    Machine* machine, Frame* frame, Instruction* pc, int first, Invoker invoker
+) except NULL:
+    """Gives `invoker` the listed operands from `first` on, as a vector of objects with room before it."""
+    cdef int i
+    cdef PyObject* few[MOST_ARGUMENTS_ON_STACK + 1]
+    cdef PyObject** vector = few
+    cdef int count = pc.d - first
+    box_listed(frame, pc, first)
+    if unlikely(count > MOST_ARGUMENTS_ON_STACK):
+        vector = <PyObject**>PyMem_Malloc((count + 1) * sizeof(PyObject*))
+        if vector == NULL:
+            raise MemoryError
+    for i in range(count):
+        vector[i + 1] = pointer_in(word_at(frame, pc.listed[first + i] & ~1)[0])
+    try:
+        return invoker(machine, frame, pc, vector + 1, count)
+    finally:
+        if vector != few:
+            PyMem_Free(vector)
+
+
+cdef Instruction* call_operand(
+    Machine* machine, Frame* frame, Instruction* pc, PyObject** args, Py_ssize_t count
+) except NULL:
+    cdef PyObject* names
+    read_keyword_names(frame, pc.c, &names, &count)
+    return invoke(machine, frame, pc, object_at(frame, pc.b), args, count, names)
+
+
+cdef inline int read_keyword_names(Frame* frame, int32_t offset, PyObject** found, Py_ssize_t* count) except -1:
+    """Finds the names, or NULL, as vectorcall wants them. Takes the keyword arguments off `count`."""
+    cdef PyObject* names = object_at(frame, offset)
+    found[0] = NULL
+    if names != NONE_OBJECT:
+        check_keyword_names(<object>names, count[0])
+        found[0], count[0] = names, count[0] - tuple_size(names)
+    return 0
+
+
+cdef int check_keyword_names(object names, Py_ssize_t most) except -1:
+    if type(names) is not tuple or len(<tuple>names) > most:
+        raise TypeError("the names of keyword arguments must be a tuple with an argument for each")
+    for name in <tuple>names:
+        if not isinstance(name, str):
+            raise TypeError("keywords must be strings")
+    return 0
+
+
+cdef Instruction* do_call(Machine* machine, Frame* frame, Instruction* pc) except NULL:
+    return with_listed(machine, frame, pc, 0, call_operand)
+
+
+cdef inline bint lacks_receiver(Frame* frame, Instruction* pc) noexcept:
+    return word_at(frame, pc.listed[0] & ~1)[0] == UNSET
+
+
+cdef Instruction* do_call_method(Machine* machine, Frame* frame, Instruction* pc) except NULL:
+    return with_listed(machine, frame, pc, lacks_receiver(frame, pc), call_operand)
+
+
+cdef Instruction* do_load_method(Machine* machine, Frame* frame, Instruction* pc) except NULL:
+    cdef PyObject* receiver = object_at(frame, pc.c)
+    cdef PyObject* method = NULL
+    cdef Word first = UNSET
+    if fs_find_method(receiver, object_at(frame, pc.d), &method):
+        first = word_of(new_ref(receiver))
+    if finish(frame, pc, method) == NULL:
+        return NULL
+    put_word(word_at(frame, pc.b), first)
+    return pc + 1
+
+
+cdef Instruction* do_call_splat(Machine* machine, Frame* frame, Instruction* pc) except NULL:
+    keywords = dict(<object>object_at(frame, pc.d))
+    cdef tuple names = tuple(keywords)
+    cdef list vector = [None, *<object>object_at(frame, pc.c), *keywords.values()]
+    check_keyword_names(names, len(names))
+    cdef PyObject** items = sequence_items(<PyObject*>vector)
+    try:
+        return invoke(
+            machine, frame, pc, object_at(frame, pc.b), items + 1, len(vector) - len(names) - 1,
+            <PyObject*>names if names else NULL,
+        )
+    finally:
+        items[0] = NONE_OBJECT
+
+
+cdef inline Frame* give_to_caller(Frame* caller, Word result) noexcept:
+    put_word(word_at(caller, caller.pc.a), result)
+    return caller
+
+
+cdef Instruction* do_return(Machine* machine, Frame* frame, Instruction* pc) except NULL:
+    """The loop does all that a `return` should; what is left is the error of returning a variable that is not set."""
+    raise_unset(frame, register_at(pc.b), False)
+
+
+cdef inline void begin_run(Machine* machine) noexcept:
+    machine.thread, machine.state = &fs_guest_thread, fs_thread_state()
+    machine.breaker, machine.frames_left = fs_eval_breaker(machine.state), fs_frames_left(machine.state)
+    machine.in_generator = machine.suspended = False
+    machine.sent = machine.thrown = NULL
+
+
+cdef inline PyObject* run_entry(Machine* machine, Frame* entry, Instruction* pc) except NULL:
+    """Runs a frame from `pc`, or raises the pending error in it if that is NULL. Releases it unless it suspends."""
+    cdef GuestThread* thread = machine.thread
+    machine.entry = entry.innermost = entry
+    entry.caller, entry.outer_entry, thread.entry = NULL, <Frame*>thread.entry, entry
+    machine.frames_left[0] -= 1
+    interpret(machine, pc)
+    machine.frames_left[0] += 1
+    if likely(thread.entry == entry):
+        thread.entry = entry.outer_entry
+    else:
+        unlink_out_of_turn(thread, entry)
+    if not machine.suspended:
+        if likely(machine.result != NULL):
+            release_frame(entry)
+        else:
+            release_failed_frame(entry)
+    if unlikely(thread.exceeded != NULL):
+        return enforce_limit(machine)
+    return machine.result
+
+
+cdef void unlink_out_of_turn(GuestThread* thread, Frame* entry) noexcept:
+    """Greenlets end their runs in any order."""
+    cdef Frame* inner = <Frame*>thread.entry
+    while inner.outer_entry != entry:
+        inner = inner.outer_entry
+    inner.outer_entry = entry.outer_entry
+
+
+cdef PyObject* call_function(PyObject* function, Arguments args, size_t nargsf, PyObject* names) except NULL:
+    """The way in from Python."""
+    cdef int i
+    cdef Machine machine
+    cdef Body* body = (<Function>function).body
+    cdef Py_ssize_t count = PyVectorcall_NARGS(nargsf)
+    cdef Frame* frame
+    check_stack()
+    begin_run(&machine)
+    if likely(body.plain_arity == count and names == NULL and may_enter(&machine)
+              and (not FS_FREE_THREADED or fs_load(&body.start) != NULL)):
+        frame = new_frame(body, function)
+        if frame != NULL:
+            for i in range(count):
+                object_registers(frame)[i] = word_of(new_ref(args[i]))
+    else:
+        prepare_to_enter(&machine)
+        frame = bind_arguments(<Function>function, args, count, names)
+    return NULL if frame == NULL else run_entry(&machine, frame, body.start)

@@ -1,0 +1,133 @@
+# Code: what all the closures of one lambda share. The compiler's subclass supplies the IR, when it is first needed.
+
+@cython.no_gc_clear  # frames borrow the constants; any cycle also passes through something mutable
+cdef class Code:
+    """The base of the compiler's code objects, which define these methods:
+
+    lower()                       calls `assemble`
+    describe(name)                `__name__`, `__code__` or another attribute of its functions
+    stub_at(place)                a Python code object that stands for that place in a traceback
+    unset_error(place, n, free)   the exception for reading register n, or cell n of the closure, before it is set
+    snapshot(place, ...)          the frame that debuggers see
+    reduce(function)              how a function is pickled
+    explain()
+    """
+
+    cdef Body body
+    cdef int length
+    cdef int free_count
+    cdef int positional_only, positional, keyword_only
+    cdef bint has_star, has_double_star
+    cdef tuple parameter_names  # the positional, then the keyword-only
+    cdef list places
+    cdef readonly bytes kinds
+    cdef readonly tuple values
+    cdef readonly object trace
+
+    def __cinit__(self, object source, int free_count, object trace):
+        self.body.code, self.body.plain_arity = <PyObject*>self, -1
+        self.free_count, self.trace = free_count, trace
+
+    def __dealloc__(self):
+        cdef Frame* frame
+        while self.body.spare != NULL:
+            frame, self.body.spare = self.body.spare, self.body.spare.caller
+            free_frame(frame)
+        PyMem_Free(self.body.start)
+
+    def assemble(
+        self, list program not None, int object_count, bytes kinds not None, tuple values not None,
+        tuple parameter_names not None, int positional_only, int positional, bint has_star, bint has_double_star,
+    ) -> None:
+        """Verify IR and make it this code's own, unless another thread was first.
+
+        The arguments arrive in the first object registers: the named ones, then the tuple and the dict.
+        """
+        cdef Assembler assembler = Assembler.__new__(Assembler)
+        assembler.kinds, assembler.values, assembler.free_count = kinds, values, self.free_count
+        if not 0 <= positional_only <= positional <= len(parameter_names) <= object_count - has_star - has_double_star:
+            assembler.reject("the parameters do not fit the registers")
+        assembler.assemble(tuple(program), object_count)
+        cdef Body* body = &assembler.body
+        cdef int frame_bytes = sizeof(Frame) + (body.object_count + body.fixed_count) * sizeof(Word)
+        with cython.critical_section(self):
+            if self.body.start != NULL:
+                return
+            self.kinds, self.values, self.places, self.length = kinds, values, assembler.places, assembler.length
+            self.parameter_names, self.positional_only, self.positional = parameter_names, positional_only, positional
+            self.keyword_only = len(parameter_names) - positional
+            self.has_star, self.has_double_star = has_star, has_double_star
+            self.body.object_count, self.body.fixed_count = body.object_count, body.fixed_count
+            self.body.fixed, self.body.places = body.fixed, body.places
+            self.body.spares_wanted = 1 + MOST_SPARE_BYTES // frame_bytes
+            fs_store(&self.body.start, body.start)
+            body.start = NULL
+            if not (self.keyword_only or has_star or has_double_star):
+                self.body.plain_arity = positional
+
+    @property
+    def is_prepared(self) -> bool:
+        return fs_load(&self.body.start) != NULL
+
+    @property
+    def object_count(self) -> int:
+        """The number of object registers."""
+        prepare_code(self)
+        return self.body.object_count
+
+    @property
+    def parameter_count(self) -> int:
+        """The number of object registers that hold an argument on entry."""
+        prepare_code(self)
+        return self.positional + self.keyword_only + self.has_star + self.has_double_star
+
+    def instructions(self) -> list[tuple]:
+        """For each instruction: itself, its place, its handler's index or None, and the classes it has met."""
+        cdef int index, pair
+        prepare_code(self)
+        names = list(OPERATIONS)
+        listing = []
+        for index in range(self.length):
+            place = self.body.places[index]
+            seen = [classes_of_pair(pair) for pair in range(<int>PAIR_COUNT) if self.body.start[index].seen >> pair & 1]
+            handler = None if place.handler < 0 else place.handler
+            listing.append((unpack_instruction(&self.body, index, names), self.places[place.source], handler, seen))
+        return listing
+
+
+cdef inline int prepare_code(Code code) except -1:
+    if unlikely(fs_load(&code.body.start) == NULL):
+        lower_code(code)
+    return 0
+
+
+cdef int lower_code(Code code) except -1:
+    cdef int* frames_left = lend_frames()
+    try:
+        code.lower()
+    finally:
+        frames_left[0] -= LENT_FRAMES
+    if fs_load(&code.body.start) == NULL:
+        raise RuntimeError(f"{type(code).__qualname__}.lower() assembled nothing")
+    return 0
+
+
+cdef enum:
+    LENT_FRAMES = 30
+
+
+cdef inline int* lend_frames() noexcept:
+    """Lets our own Python code run when a guest is at the recursion limit. The caller takes the frames back."""
+    cdef int* frames_left = fs_frames_left(fs_thread_state())
+    frames_left[0] += LENT_FRAMES
+    return frames_left
+
+
+cdef object ask_code(Frame* frame, str method, tuple args):
+    """Calls a method of a frame's code, with the frame's place as the first argument."""
+    cdef Code code = <Code>frame.body.code
+    cdef int* frames_left = lend_frames()
+    try:
+        return getattr(code, method)(code.places[place_of(frame).source], *args)
+    finally:
+        frames_left[0] -= LENT_FRAMES

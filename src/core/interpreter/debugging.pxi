@@ -1,0 +1,60 @@
+# What debuggers see: snapshots of frames, the guest stack and trace events.
+
+cdef object snapshot_frame(Frame* frame):
+    cdef Body* body = frame.body
+    cdef bytes kinds = (<Code>body.code).kinds
+    cdef int number
+    registers = {}
+    for number in range(body.object_count):
+        if object_registers(frame)[number] != UNSET:
+            registers[number] = <object>object_at(frame, offset_of_register(number))
+    for number in range(-body.fixed_count, 0):
+        if kinds[-number - 1] == c'I':
+            registers[number] = scalar_at(frame, offset_of_register(number)).i
+        elif kinds[-number - 1] == c'F':
+            registers[number] = scalar_at(frame, offset_of_register(number)).f
+    return ask_code(frame, "snapshot", (<object>frame.function, registers))
+
+
+def guest_stack() -> list:
+    """The compiled functions that are running in this thread, outermost first, as `GuestFrame`s."""
+    cdef Frame* entry = <Frame*>fs_guest_thread.entry
+    cdef Frame* frame
+    frames = []
+    while entry != NULL:
+        frame = entry.innermost
+        while frame != NULL:
+            frames.append(snapshot_frame(frame))
+            frame = frame.caller
+        entry = entry.outer_entry
+    frames.reverse()
+    return frames
+
+
+cdef int call_trace_hook(Frame* frame, object event, object argument) except -1:
+    if fs_guest_thread.tracing:
+        return 0
+    fs_guest_thread.tracing = True
+    try:
+        (<Code>frame.body.code).trace(event, snapshot_frame(frame), argument)
+    finally:
+        fs_guest_thread.tracing = False
+    return 0
+
+
+cdef Instruction* do_trace(Machine* machine, Frame* frame, Instruction* pc) except NULL:
+    call_trace_hook(frame, <object>object_at(frame, pc.b), <object>object_at(frame, pc.c))
+    drop_operands(frame, pc)
+    return pc + 1
+
+
+cdef void trace_unwinding(Frame* frame, str event) noexcept:
+    """An error in the hook takes the place of the one being raised."""
+    error = take_error()
+    try:
+        call_trace_hook(frame, event, error if event == "exception" else None)
+    except BaseException as replacement:
+        if replacement is not error:
+            replacement.__context__ = error
+        error = replacement
+    fs_restore_error(new_ref(<PyObject*>error))

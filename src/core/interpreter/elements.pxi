@@ -1,0 +1,39 @@
+# The items of typed arrays, read and written without a box.
+
+from cpython.object cimport PyObject_Size
+
+
+cdef inline char* find_element(Frame* frame, Instruction* pc, int kind, bint writing) noexcept:
+    """The place of an item, or NULL for a bad index or anything but a plain Array or Vector of that kind."""
+    cdef Word word = word_at(frame, pc.b)[0]
+    cdef PyObject* sequence = pointer_in(word)
+    cdef int64_t index = scalar_at(frame, pc.c).i
+    if not is_pointer(word) or type_of(<PyObject*>type_of(sequence)) != <PyTypeObject*>SequenceClass:
+        return NULL
+    if not (<SequenceClass><PyObject*>type_of(sequence)).is_instantiation:
+        return NULL
+    if (writing and (<TypedSequence>sequence).is_readonly) or (FS_FREE_THREADED and (<TypedSequence>sequence).growable):
+        return NULL
+    cdef ItemBlock* block = &(<TypedSequence>sequence).items
+    if index < 0:
+        index += block.length
+    return item_place(block, index) if block.kind == kind and <uint64_t>index < <uint64_t>block.length else NULL
+
+
+cdef Instruction* do_load_element(Machine* machine, Frame* frame, Instruction* pc) except NULL:
+    item = (<object>object_at(frame, pc.b))[<object>scalar_at(frame, pc.c).i]
+    return finish_unboxed(frame, pc, <ValueKind>pc.d, item)
+
+
+cdef Instruction* do_store_element(Machine* machine, Frame* frame, Instruction* pc) except NULL:
+    item = box_scalar(<ValueKind>pc.a, scalar_at(frame, pc.d)[0])
+    (<object>object_at(frame, pc.b))[<object>scalar_at(frame, pc.c).i] = item
+    drop_operands(frame, pc)
+    return pc + 1
+
+
+cdef Instruction* do_length(Machine* machine, Frame* frame, Instruction* pc) except NULL:
+    cdef Py_ssize_t length = PyObject_Size(<object>object_at(frame, pc.b))
+    drop_operands(frame, pc)
+    scalar_at(frame, pc.a).i = length
+    return pc + 1

@@ -1,0 +1,118 @@
+# Raising, catching and unwinding, and the guest's entries in a traceback.
+
+cdef extern from "Python.h":
+    ctypedef struct PythonFrame "PyFrameObject"
+    ctypedef struct PythonCode "PyCodeObject"
+    object new_python_frame "(PyObject *)PyFrame_New"(ThreadState*, PythonCode*, object globals, PyObject* locals)
+    int push_traceback_entry "(PyTraceBack_Here)"(PythonFrame*) except -1
+    bint is_exception_class "PyExceptionClass_Check"(object)
+    bint is_python_code "PyCode_Check"(object)
+    bint exception_matches "PyErr_GivenExceptionMatches"(object, object)
+
+
+cdef int raise_unset(Frame* frame, int number, bint in_closure) except -1:
+    raise ask_code(frame, "unset_error", (number, in_closure))
+
+
+cdef int raise_exception(object error) except -1:
+    raise error
+
+
+cdef int raise_exception_from(object error, object cause) except -1:
+    raise error from cause
+
+
+cdef int reraise_exception(object error) except -1:
+    if not is_exception(<PyObject*>error):
+        raise TypeError("exceptions must derive from BaseException")
+    fs_restore_error(new_ref(<PyObject*>error))
+    return -1
+
+
+cdef int catches(object error, object classes) except -1:
+    if fs_guest_thread.exceeded != NULL:
+        return False
+    for cls in classes if isinstance(classes, tuple) else (classes,):
+        if not is_exception_class(cls):
+            raise TypeError("catching classes that do not inherit from BaseException is not allowed")
+    return exception_matches(error, classes)
+
+
+cdef PyObject* swap_handled(Machine* machine, PyObject* error) except NULL:
+    if error != NONE_OBJECT and not is_exception(error):
+        raise TypeError("only an exception can be handled")
+    cdef PyObject* before = machine.state.exc_info.exc_value
+    machine.state.exc_info.exc_value = new_ref(error)
+    return new_ref(NONE_OBJECT) if before == NULL else before
+
+
+cdef Instruction* do_enter_handler(Machine* machine, Frame* frame, Instruction* pc) except NULL:
+    return finish(frame, pc, swap_handled(machine, object_at(frame, pc.b)))
+
+
+cdef Instruction* do_leave_handler(Machine* machine, Frame* frame, Instruction* pc) except NULL:
+    # A `finally` that no exception led to has nothing to put back.
+    if word_at(frame, pc.b)[0] != UNSET:
+        decref(swap_handled(machine, object_at(frame, pc.b)))
+    drop_operands(frame, pc)
+    return pc + 1
+
+
+cdef object python_frame_for(Frame* frame):
+    stub = ask_code(frame, "stub_at", ())
+    if not is_python_code(stub):
+        raise TypeError("stub_at() must return a code object")
+    return new_python_frame(fs_thread_state(), <PythonCode*>stub, {}, NULL)
+
+
+cdef void add_traceback_entry(Frame* frame) noexcept:
+    """An error that leaves no room for this, such as a full C stack, goes on without the entry."""
+    cdef PyObject* error = fs_take_error()
+    try:
+        python_frame = python_frame_for(frame)
+    except Exception:
+        python_frame = None
+    except BaseException as interruption:
+        # Python code ran, so this may be Ctrl-C, which must not be lost.
+        interruption.__context__, interruption.__traceback__, python_frame = <object>error, None, None
+        decref(error)
+        error = new_ref(<PyObject*>interruption)
+    fs_restore_error(error)
+    if python_frame is not None:
+        push_traceback_entry(<PythonFrame*>python_frame)
+
+
+cdef void release_failed_frame(Frame* frame) noexcept:
+    cdef PyObject* error = fs_take_error()
+    release_frame(frame)
+    fs_restore_error(error)
+
+
+cdef Instruction* unwind(Machine* machine) noexcept:
+    """Takes the pending error to the nearest handler, or out of this run."""
+    cdef Frame* frame = machine.entry.innermost
+    cdef bint is_news = OPERATION_ROWS[frame.pc.row].helper != <void*>reraise_exception
+    cdef bint traced
+    while True:
+        traced = (<Code>frame.body.code).trace is not None
+        if is_news:
+            add_traceback_entry(frame)
+            if traced:
+                trace_unwinding(frame, "exception")
+        if place_of(frame).handler >= 0:
+            return enter_catch(frame, frame.body.start + place_of(frame).handler)
+        if traced:
+            trace_unwinding(frame, "return")
+        if frame.caller == NULL:
+            machine.result = NULL
+            return &EXIT_INSTRUCTION
+        pop_frame(machine, frame)
+        release_failed_frame(frame)
+        frame, is_news = machine.entry.innermost, True
+
+
+cdef Instruction* enter_catch(Frame* frame, Instruction* catch) noexcept:
+    cdef PyObject* error = fs_take_error()
+    clear_registers(word_at(frame, catch.a), frame.body.object_count - register_at(catch.a))
+    word_at(frame, catch.a)[0] = word_of(error)
+    return catch + 1

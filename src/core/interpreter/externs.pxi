@@ -1,0 +1,73 @@
+# What the interpreter alone uses of CPython and of our private headers.
+
+from cpython.mem cimport PyMem_Free, PyMem_Malloc
+from libc.string cimport memcpy, memset
+
+cdef extern from "Python.h":
+    ctypedef struct ExceptionState "_PyErr_StackItem":
+        PyObject* exc_value
+        ExceptionState* previous_item
+
+    ctypedef struct ThreadState "PyThreadState":
+        ExceptionState* exc_info
+
+    ctypedef PyObject* (*UnaryHelper "unaryfunc")(PyObject*) noexcept
+
+    ctypedef struct IteratorSlots "PyTypeObject":
+        UnaryHelper tp_iternext
+
+    PyObject* TRUE_OBJECT "Py_True"
+    PyObject* FALSE_OBJECT "Py_False"
+    PyObject* NONE_OBJECT "Py_None"
+    Py_ssize_t reference_count "Py_REFCNT"(PyObject*)
+    bint is_exact_float "PyFloat_CheckExact"(PyObject*)
+    bint is_exact_str "PyUnicode_CheckExact"(PyObject*)
+    bint is_exact_list "PyList_CheckExact"(PyObject*)
+    bint is_exact_tuple "PyTuple_CheckExact"(PyObject*)
+    bint is_bound_method "PyMethod_Check"(PyObject*)
+    bint is_exception "PyExceptionInstance_Check"(PyObject*)
+    double float_value "PyFloat_AS_DOUBLE"(PyObject*)
+    PyObject* new_float "PyFloat_FromDouble"(double)
+    PyObject* new_int "PyLong_FromLongLong"(long long)
+    object new_bound_method "PyMethod_New"(object function, object receiver)
+    PyObject* method_function "PyMethod_GET_FUNCTION"(PyObject*)
+    PyObject* method_receiver "PyMethod_GET_SELF"(PyObject*)
+    PyObject** sequence_items "PySequence_Fast_ITEMS"(PyObject*)
+    Py_ssize_t sequence_size "Py_SIZE"(PyObject*)
+    PyObject* pending_error "PyErr_Occurred"()
+    bint error_matches "PyErr_ExceptionMatches"(object)
+    void clear_error "PyErr_Clear"()
+    PyObject* raise_no_memory "PyErr_NoMemory"()
+    void report_unraisable "PyErr_WriteUnraisable"(PyObject*)
+    # Returns 1 when the iterator yielded, and 0 when it returned.
+    int send_to_iterator "PyIter_Send"(PyObject*, PyObject* sent, PyObject** result) except -1
+
+cdef extern from "compat.h":
+    ctypedef int fs_breaker
+    ThreadState* fs_thread_state()
+    fs_breaker* fs_eval_breaker(ThreadState*)
+    int fs_is_interrupted(fs_breaker*)
+    int* fs_frames_left(ThreadState*)
+    PyObject* fs_take_error()
+    object take_error "fs_take_error"()
+    void fs_restore_error(PyObject*)
+    bint fs_find_method(PyObject* obj, PyObject* name, PyObject** found)
+
+cdef extern from "interpreter/machine.h":
+    ctypedef struct GuestThread:
+        void* entry
+        int limited
+        bint tracing
+        int64_t steps
+        int64_t last_step
+        double deadline
+        const char* exceeded
+        int releasing
+        PyObject* postponed
+
+    GuestThread fs_guest_thread
+    bint fs_add_overflows(int64_t, int64_t, int64_t*)
+    bint fs_sub_overflows(int64_t, int64_t, int64_t*)
+    bint fs_mul_overflows(int64_t, int64_t, int64_t*)
+    void fs_unreachable()
+    double fs_seconds(bint rough)

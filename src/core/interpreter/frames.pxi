@@ -1,0 +1,213 @@
+# Assembled code, and the frames that it runs in.
+#
+# A frame is one heap block, and an operand is an offset in bytes from its header:
+#
+#   … constants and typed registers, numbered -1, -2, … │ Frame │ object registers, numbered 0, 1, …
+#
+# The frame owns what its object registers hold, and borrows its constants from its code.
+
+cdef enum:
+    # The bits of Instruction.consumes: which operands are temporaries that the instruction releases.
+    CONSUMES_B = 1
+    CONSUMES_C = 2
+    CONSUMES_D = 4
+    FIRST_SITE_ARGUMENT = 2
+    MOST_SPARE_BYTES = 8192
+
+cdef struct Instruction:
+    uint8_t handler   # the case of the loop that runs it, which an operator changes as it learns
+    uint8_t row       # in OPERATION_ROWS
+    uint8_t consumes
+    uint8_t pair      # the Pair of classes that an operator's handler is for
+    uint8_t seen      # one bit for each Pair that an operator has met
+    uint8_t outcomes  # the Outcomes for which a comparison is true
+    uint8_t branch    # 0, or the handler of the next instruction if that only branches on this one's result
+    uint8_t rule      # the handler of the primitive that a site's rule has as its target
+    int32_t a         # the result or the label
+    int32_t b
+    int32_t c
+    int32_t d         # or the length of `listed`
+    int32_t* listed   # the offsets of a list of operands, with the low bit set on those that are consumed
+
+cdef struct Place:
+    int32_t source   # an index into Code.places
+    int32_t handler  # the index of the `catch` that protects the instruction, or -1
+
+cdef struct Frame
+
+cdef struct Body:
+    Instruction* start  # NULL until the code is prepared
+    int plain_arity     # the number of parameters if all are positional; -1 if not, or until the code is prepared
+    int object_count
+    int fixed_count
+    int spares_wanted
+    Frame* spare        # frames to use again, with their constants in place and their object registers empty
+    Scalar* fixed       # the image of what lies below a frame's header
+    Place* places       # by instruction
+    PyObject* code      # the Code that this is part of
+
+cdef struct Frame:
+    Body* body
+    PyObject* function
+    Instruction* pc     # the instruction that last called out or suspended
+    Frame* caller       # NULL in an entry frame, the first of a run of the interpreter
+    # In entry frames only. These links are not on the C stack, which a greenlet may swap out.
+    Frame* innermost
+    Frame* outer_entry
+
+# One run of the interpreter.
+cdef struct Machine:
+    Frame* entry
+    GuestThread* thread
+    ThreadState* state
+    fs_breaker* breaker
+    int* frames_left
+    PyObject* result    # NULL after an error
+    bint in_generator
+    bint suspended      # whether a generator has kept the entry frame
+    PyObject* sent      # what a resumed `delegate` passes on: this value, or this exception
+    PyObject* thrown
+
+
+cdef inline Scalar* scalar_at(Frame* frame, int32_t offset) noexcept:
+    return <Scalar*>(<char*>frame + offset)
+
+
+cdef inline Word* word_at(Frame* frame, int32_t offset) noexcept:
+    return &scalar_at(frame, offset).u
+
+
+cdef inline Word* object_registers(Frame* frame) noexcept:
+    return <Word*>(frame + 1)
+
+
+cdef inline int32_t offset_of_register(int number) noexcept:
+    return number * <int>sizeof(Word) + (<int>sizeof(Frame) if number >= 0 else 0)
+
+
+cdef inline int register_at(int32_t offset) noexcept:
+    return (offset - (<int>sizeof(Frame) if offset >= 0 else 0)) // <int>sizeof(Word)
+
+
+cdef inline Instruction* jump_target(Instruction* pc) noexcept:
+    return <Instruction*>(<char*>pc + pc.a)
+
+
+cdef inline Place* place_of(Frame* frame) noexcept:
+    return &frame.body.places[frame.pc - frame.body.start]
+
+
+cdef Frame* allocate_frame(Body* body) noexcept:
+    cdef int i
+    cdef size_t below = body.fixed_count * sizeof(Word)
+    cdef char* block = <char*>PyMem_Malloc(below + sizeof(Frame) + body.object_count * sizeof(Word))
+    if block == NULL:
+        return <Frame*>raise_no_memory()
+    memcpy(block, body.fixed, below)
+    cdef Frame* frame = <Frame*>(block + below)
+    frame.body = body
+    for i in range(body.object_count):
+        object_registers(frame)[i] = UNSET
+    return frame
+
+
+cdef inline void free_frame(Frame* frame) noexcept:
+    PyMem_Free(<Word*>frame - frame.body.fixed_count)
+
+
+cdef inline Frame* new_frame(Body* body, PyObject* function) noexcept:
+    """A frame with empty object registers, or NULL with an error."""
+    cdef Frame* frame = body.spare
+    if not FS_FREE_THREADED and likely(frame != NULL):
+        body.spare = frame.caller
+        body.spares_wanted += 1
+    else:
+        frame = allocate_frame(body)
+        if frame == NULL:
+            return NULL
+    frame.function = new_ref(function)
+    frame.pc = body.start
+    return frame
+
+
+cdef inline void clear_registers(Word* first, Py_ssize_t count) noexcept:
+    cdef int i
+    for i in range(count):
+        put_word(first + i, UNSET)
+
+
+cdef inline void release_frame(Frame* frame) noexcept:
+    """The frame must be off the guest stack already, since finalizers run."""
+    cdef Body* body = frame.body
+    cdef PyObject* function = frame.function
+    clear_registers(object_registers(frame), body.object_count)
+    if not FS_FREE_THREADED and likely(body.spares_wanted > 0):
+        body.spares_wanted -= 1
+        frame.caller = body.spare
+        body.spare = frame
+    else:
+        free_frame(frame)
+    decref(function)
+
+
+cdef PyObject* box_in_place(Frame* frame, int32_t offset) except NULL:
+    cdef Word* register = word_at(frame, offset)
+    if register[0] == UNSET:
+        raise_unset(frame, register_at(offset), False)
+    cdef PyObject* box = object_from(register[0])
+    if box != NULL:
+        register[0] = word_of(box)
+    return box
+
+
+cdef inline PyObject* object_at(Frame* frame, int32_t offset) except NULL:
+    """Borrows an operand as an object."""
+    cdef Word word = word_at(frame, offset)[0]
+    return pointer_in(word) if likely(is_pointer(word)) else box_in_place(frame, offset)
+
+
+cdef inline bint take_operand(Frame* frame, int32_t offset, bint consumed, Word* taken) noexcept:
+    """Gives an owned copy of an operand. False, with no error, when that needs a box or the operand is not set."""
+    cdef Word word = word_at(frame, offset)[0]
+    if is_pointer(word):
+        if consumed:
+            word_at(frame, offset)[0] = UNSET
+        else:
+            incref(pointer_in(word))
+    elif unlikely(word == UNSET or not (consumed or is_shared_int(word))):
+        return False
+    taken[0] = word
+    return True
+
+
+cdef inline void drop_pair(Frame* frame, Instruction* pc) noexcept:
+    if pc.consumes & CONSUMES_B:
+        drop_word(word_at(frame, pc.b))
+    if pc.consumes & CONSUMES_C:
+        drop_word(word_at(frame, pc.c))
+
+
+cdef inline void drop_operands(Frame* frame, Instruction* pc) noexcept:
+    drop_pair(frame, pc)
+    if pc.consumes & CONSUMES_D:
+        drop_word(word_at(frame, pc.d))
+
+
+cdef inline void drop_listed(Frame* frame, Instruction* pc) noexcept:
+    cdef int i
+    for i in range(pc.d):
+        if pc.listed[i] & 1:
+            drop_word(word_at(frame, pc.listed[i] - 1))
+
+
+cdef inline Instruction* finish(Frame* frame, Instruction* pc, PyObject* result) noexcept:
+    """Ends an instruction whose result is a new reference, or NULL after an error."""
+    if result == NULL:
+        return NULL
+    drop_operands(frame, pc)
+    put_word(word_at(frame, pc.a), word_of(result))
+    return pc + 1
+
+
+cdef inline Instruction* finish_with(Frame* frame, Instruction* pc, object result) noexcept:
+    return finish(frame, pc, new_ref(<PyObject*>result))

@@ -1,0 +1,288 @@
+# Suspended frames: the operations that suspend one, and the object that resumes it.
+
+cdef enum GeneratorKind:
+    PLAIN_GENERATOR = 1
+    COROUTINE = 2
+    ASYNC_GENERATOR = 3
+
+cdef extern from "Python.h":
+    bint is_python_generator "PyGen_CheckExact"(object)
+    bint is_python_coroutine "PyCoro_CheckExact"(object)
+    bint is_iterator "PyIter_Check"(object)
+    int warn "PyErr_WarnFormat"(object category, Py_ssize_t level, const char* format, ...) except -1
+    void set_error "PyErr_SetObject"(object, object)
+    int CO_ITERABLE_COROUTINE
+
+# The cast to this leaves an error pending, for the caller to take.
+ctypedef PyObject* (*EntryRunner)(Machine*, Frame*, Instruction*) noexcept
+
+
+cdef class Resumable:
+    """What compiled generators, coroutines and asynchronous generators have in common."""
+
+    cdef Frame* frame  # NULL when it has finished
+    cdef bint running
+    cdef ExceptionState handling
+    cdef object function
+    cdef object finalizer_hook  # of an asynchronous generator; here so that one traversal serves all three classes
+    cdef object __weakref__
+
+    def __del__(self):
+        if self.frame != NULL:
+            release_nested(new_finalizer(self))
+
+    def __dealloc__(self):
+        if self.frame != NULL:
+            release_frame(self.frame)
+        xdecref(self.handling.exc_value)
+
+    def __repr__(self) -> str:
+        return f"<compiled {self.noun()} {self.__qualname__} at {id(self):#x}>"
+
+    @property
+    def __name__(self) -> str:
+        return self.function.__name__
+
+    @property
+    def __qualname__(self) -> str:
+        return self.function.__qualname__
+
+    cdef str noun(self):
+        return "generator"
+
+    cdef int finalize(self) except -1:
+        if self.is_at(<void*>do_delegate) or place_of(self.frame).handler >= 0:
+            self.shut()
+        return 0
+
+    cdef bint is_at(self, void* helper) noexcept:
+        """Whether it is suspended at the operation with that helper."""
+        return self.frame != NULL and not self.running and OPERATION_ROWS[self.frame.pc.row].helper == helper
+
+    cdef bint is_suspended(self) noexcept:
+        return self.is_at(<void*>do_yield) or self.is_at(<void*>do_delegate)
+
+    cdef int claim(self) except -1:
+        """Keeps every other user of the frame out, until `running` is reset."""
+        with cython.critical_section(self):
+            if self.running:
+                raise ValueError(f"{self.noun()} already executing")
+            self.running = True
+        return 0
+
+    cdef void unclaim(self) noexcept:
+        with cython.critical_section(self):
+            self.running = False
+
+    cdef object resume(self, object sent, object thrown, bint* finished):
+        """Gives the next value that is yielded, or else sets `finished` and gives the one returned."""
+        check_stack()
+        self.claim()
+        try:
+            if self.frame != NULL:
+                return self.run(sent, thrown, finished)
+            if thrown is not None:
+                reraise_exception(thrown)
+            finished[0] = True
+            return None
+        finally:
+            self.unclaim()
+
+    cdef object run(self, object sent, object thrown, bint* finished):
+        cdef Machine machine
+        cdef Frame* frame = self.frame
+        cdef Instruction* pc = frame.pc
+        cdef void* helper = OPERATION_ROWS[pc.row].helper
+        if helper == <void*>do_start and sent is not None:
+            raise TypeError(f"can't send non-None value to a just-started {self.noun()}")
+        begin_run(&machine)
+        if not may_enter(&machine) and (thrown is None or machine.frames_left[0] <= 0):
+            prepare_to_enter(&machine)
+        machine.in_generator = True
+        # The collector must not look at a frame that runs, nor at one that is being released.
+        self.frame = NULL
+        self.handling.previous_item, machine.state.exc_info = machine.state.exc_info, &self.handling
+        if helper == <void*>do_delegate:
+            machine.sent, machine.thrown = <PyObject*>sent, NULL if thrown is None else <PyObject*>thrown
+        elif thrown is not None:
+            pc = throw_in(&machine, thrown)
+        elif helper == <void*>do_yield:
+            pc = finish_with(frame, pc, sent)
+        else:
+            pc += 1
+        cdef PyObject* result = (<EntryRunner>run_entry)(&machine, frame, pc)
+        machine.state.exc_info = self.handling.previous_item
+        if machine.suspended:
+            self.frame = frame
+        finished[0] = not machine.suspended
+        if result == NULL:
+            self.raise_escaped(take_error())
+        value = <object>result
+        decref(result)
+        return value
+
+    cdef int raise_escaped(self, object error) except -1:
+        if isinstance(error, (StopIteration, StopAsyncIteration if type(self) is CompiledAsyncGenerator else ())):
+            name = "StopIteration" if isinstance(error, StopIteration) else "StopAsyncIteration"
+            cause, error = error, RuntimeError(f"{self.noun()} raised {name}")
+            error.__cause__ = error.__context__ = cause
+        return reraise_exception(error)
+
+    cdef object step(self, object sent, object thrown):
+        cdef bint finished
+        value = self.resume(sent, thrown, &finished)
+        if finished:
+            raise StopIteration() if value is None else StopIteration(value)
+        return value
+
+    cdef object shut(self):
+        cdef bint finished
+        try:
+            value = self.resume(None, GeneratorExit(), &finished)
+        except GeneratorExit:
+            return None
+        if not finished:
+            raise RuntimeError(f"{self.noun()} ignored GeneratorExit")
+        return value
+
+    cdef object delegate(self):
+        """The iterator that it is waiting for, or None."""
+        with cython.critical_section(self):
+            return <object>object_at(self.frame, self.frame.pc.b) if self.is_at(<void*>do_delegate) else None
+
+    cdef object python_frame(self):
+        """A stand-in for the frame, with its file, line and name. None when it has finished."""
+        if self.running:
+            return new_python_frame(fs_thread_state(), <PythonCode*>self.function.__code__, {}, NULL)
+        self.claim()
+        try:
+            return None if self.frame == NULL else python_frame_for(self.frame)
+        finally:
+            self.unclaim()
+
+
+cdef Instruction* throw_in(Machine* machine, object error) noexcept:
+    cdef PyObject* handled = machine.state.exc_info.exc_value
+    if handled != NULL and handled != NONE_OBJECT:
+        set_error(type(error), error)  # which chains it to the exception that the generator is handling
+    else:
+        fs_restore_error(new_ref(<PyObject*>error))
+    return NULL
+
+
+cdef Traversal traverse_resumable_fields = slots_of(Resumable).tp_traverse
+
+
+cdef int traverse_resumable(PyObject* resumable, visitproc visit, void* context) noexcept:
+    cdef int i
+    cdef Frame* frame = (<Resumable>resumable).frame
+    cdef PyObject* handled = (<Resumable>resumable).handling.exc_value
+    cdef int status = traverse_resumable_fields(resumable, visit, context)
+    if frame == NULL:
+        return status
+    status = status or visit(frame.function, context) or fs_visit(handled, visit, context)
+    for i in range(frame.body.object_count):
+        if not status and is_pointer(object_registers(frame)[i]):
+            status = visit(pointer_in(object_registers(frame)[i]), context)
+    return status
+
+
+@cython.final
+@cython.internal
+@cython.no_gc
+cdef class Finalizer:
+    """Closes a dropped generator as it is itself released, which `release_nested` can put off."""
+
+    cdef Resumable resumable
+
+    def __dealloc__(self):
+        cdef Resumable resumable = self.resumable
+        cdef Frame* frame
+        try:
+            if resumable.frame == NULL or resumable.finalize():
+                return
+        except BaseException as error:
+            fs_restore_error(new_ref(<PyObject*>error))
+            report_unraisable(<PyObject*>resumable)
+        frame, resumable.frame = resumable.frame, NULL
+        if frame != NULL:
+            release_frame(frame)
+
+
+cdef PyObject* new_finalizer(Resumable resumable) except NULL:
+    cdef Finalizer finalizer = Finalizer.__new__(Finalizer)
+    finalizer.resumable = resumable
+    return new_ref(<PyObject*>finalizer)
+
+
+cdef Instruction* do_start(Machine* machine, Frame* frame, Instruction* pc) except NULL:
+    if frame.caller == NULL and machine.in_generator:
+        raise RuntimeError("the generator has already started")
+    cdef Resumable resumable = (
+        CompiledCoroutine.__new__(CompiledCoroutine) if pc.b == COROUTINE
+        else CompiledAsyncGenerator.__new__(CompiledAsyncGenerator) if pc.b == ASYNC_GENERATOR
+        else CompiledGenerator.__new__(CompiledGenerator)
+    )
+    resumable.function, resumable.frame = <object>frame.function, frame
+    if frame.caller == NULL:
+        return suspend(machine, new_ref(<PyObject*>resumable))
+    return give_to_caller(pop_frame(machine, frame), word_of(new_ref(<PyObject*>resumable))).pc + 1
+
+
+cdef inline Instruction* suspend(Machine* machine, PyObject* result) noexcept:
+    machine.result, machine.suspended = result, True
+    return &EXIT_INSTRUCTION
+
+
+cdef inline int check_may_suspend(Machine* machine, Frame* frame) except -1:
+    if frame.caller != NULL or not machine.in_generator:
+        raise RuntimeError("only a generator that has started can yield")
+    return 0
+
+
+cdef Instruction* do_yield(Machine* machine, Frame* frame, Instruction* pc) except NULL:
+    check_may_suspend(machine, frame)
+    cdef PyObject* value = new_ref(object_at(frame, pc.b))
+    drop_operands(frame, pc)
+    return suspend(machine, value)
+
+
+cdef Instruction* do_delegate(Machine* machine, Frame* frame, Instruction* pc) except NULL:
+    """A suspended `delegate` runs again, to pass on what it was resumed with."""
+    check_may_suspend(machine, frame)
+    cdef PyObject* sent = machine.sent
+    cdef PyObject* thrown = machine.thrown
+    cdef bint finished
+    machine.sent = machine.thrown = NULL
+    iterator = <object>object_at(frame, pc.b)
+    if thrown != NULL:
+        value = throw_through(machine, iterator, <object>thrown, &finished)
+    else:
+        value = send_through(iterator, None if sent == NULL else <object>sent, &finished)
+    return finish_with(frame, pc, value) if finished else suspend(machine, new_ref(<PyObject*>value))
+
+
+cdef object send_through(object iterator, object sent, bint* finished):
+    cdef PyObject* result
+    if type(iterator) is CompiledGenerator or type(iterator) is CompiledCoroutine:
+        return (<Resumable>iterator).resume(sent, None, finished)
+    finished[0] = not send_to_iterator(<PyObject*>iterator, <PyObject*>sent, &result)
+    value = <object>result
+    decref(result)
+    return value
+
+
+cdef object throw_through(Machine* machine, object iterator, object error, bint* finished):
+    cdef bint closing = isinstance(error, GeneratorExit)
+    method = getattr(iterator, "close" if closing else "throw", None)
+    if method is not None and closing:
+        method()
+    if method is None or closing:
+        throw_in(machine, error)
+        reraise_exception(take_error())
+    finished[0] = False
+    try:
+        return method(error)
+    except StopIteration as stop:
+        finished[0] = True
+        return stop.value

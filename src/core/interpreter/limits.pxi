@@ -1,0 +1,92 @@
+# Stopping compiled code, at a loop edge or a call: for a signal, for another thread, or at a limit.
+
+LimitExceeded = type("LimitExceeded", (BaseException,), {
+    "__module__": "fastsite",
+    "__doc__": "Compiled code reached a limit set by `limits`. Like KeyboardInterrupt, this is not an Exception.",
+})
+
+# Made with the operation table.
+cdef object empty_function
+
+
+cdef inline bint needs_attention(Machine* machine) noexcept:
+    return fs_is_interrupted(machine.breaker) | machine.thread.limited
+
+
+cdef int serve_interpreter() except -1:
+    """Lets CPython run signal handlers, collect garbage and switch threads, as it does on entering any function."""
+    cdef int* frames_left = lend_frames()
+    try:
+        empty_function()
+    except BaseException as error:
+        error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
+        reraise_exception(error)
+    finally:
+        frames_left[0] -= LENT_FRAMES
+    return 0
+
+
+cdef int raise_limit_exceeded(GuestThread* thread) except -1:
+    raise LimitExceeded(f"the limit on {thread.exceeded.decode('ascii')} was reached")
+
+
+cdef inline int check_limits(GuestThread* thread) except -1:
+    if thread.steps > thread.last_step:
+        thread.exceeded = b"steps"
+    elif thread.deadline != INFINITY and fs_seconds(True) >= thread.deadline:
+        thread.exceeded = b"time"
+    return 0 if thread.exceeded == NULL else raise_limit_exceeded(thread)
+
+
+cdef int take_step(Machine* machine) except -1:
+    """A step is a loop edge, or a call or resumption of a compiled function."""
+    if fs_is_interrupted(machine.breaker):
+        serve_interpreter()
+    if machine.thread.limited:
+        machine.thread.steps += 1
+        check_limits(machine.thread)
+    return 0
+
+
+cdef int check_before_host_call(Machine* machine) except -1:
+    if fs_is_interrupted(machine.breaker):
+        serve_interpreter()
+    # While a limit unwinds the guest, its `finally` blocks may still call the host, to release what they hold.
+    if machine.thread.limited and not (machine.thread.exceeded != NULL and is_handling_limit(machine.state.exc_info)):
+        check_limits(machine.thread)
+    return 0
+
+
+cdef bint is_handling_limit(ExceptionState* state) except -1:
+    while state != NULL:
+        if state.exc_value != NULL and isinstance(<object>state.exc_value, LimitExceeded):
+            return True
+        state = state.previous_item
+    return False
+
+
+cdef Instruction* do_loop(Machine* machine, Frame* frame, Instruction* pc) except NULL:
+    take_step(machine)
+    return jump_target(pc)
+
+
+cdef PyObject* enforce_limit(Machine* machine) except NULL:
+    """Whatever a guest did about its limit, the run ends in that error."""
+    if machine.result == NULL and error_matches(LimitExceeded):
+        return NULL
+    clear_error()
+    xdecref(machine.result)
+    raise_limit_exceeded(machine.thread)
+
+
+def read_meters() -> tuple[int, float]:
+    """This thread's count of steps, and the clock that deadlines use."""
+    return fs_guest_thread.steps, fs_seconds(False)
+
+
+def set_limits(last_step: int | None, deadline: float | None, /) -> None:
+    """Replace this thread's limits, which are given as readings of `read_meters`."""
+    fs_guest_thread.last_step = INT64_MAX if last_step is None else min(last_step, INT64_MAX)
+    fs_guest_thread.deadline = INFINITY if deadline is None else deadline
+    fs_guest_thread.limited = last_step is not None or deadline is not None
+    fs_guest_thread.exceeded = NULL

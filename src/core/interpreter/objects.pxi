@@ -1,0 +1,151 @@
+# The helpers of the operations on objects that CPython has no one function for.
+
+from cpython.list cimport PyList_New
+from cpython.object cimport Py_EQ, Py_GE, Py_GT, Py_LE, Py_LT, Py_NE, PyObject_RichCompare, PyObject_TypeCheck
+from cpython.tuple cimport PyTuple_New
+
+
+cdef object compare_lt(object left, object right):
+    return PyObject_RichCompare(left, right, Py_LT)
+
+
+cdef object compare_le(object left, object right):
+    return PyObject_RichCompare(left, right, Py_LE)
+
+
+cdef object compare_eq(object left, object right):
+    return PyObject_RichCompare(left, right, Py_EQ)
+
+
+cdef object compare_ne(object left, object right):
+    return PyObject_RichCompare(left, right, Py_NE)
+
+
+cdef object compare_gt(object left, object right):
+    return PyObject_RichCompare(left, right, Py_GT)
+
+
+cdef object compare_ge(object left, object right):
+    return PyObject_RichCompare(left, right, Py_GE)
+
+
+cdef object raise_to_power(object base, object exponent):
+    return base ** exponent
+
+
+cdef object raise_to_power_in_place(object base, object exponent):
+    base **= exponent
+    return base
+
+
+cdef int delete_member(object target, object name) except -1:
+    delattr(target, name)
+    return 0
+
+
+cdef int is_exactly(object value, object cls) except -1:
+    return type(value) is cls
+
+
+cdef object cast_object(object value, object cls):
+    if not isinstance(value, cls):
+        raise TypeError(f"expected {cls.__qualname__}, not {type(value).__qualname__!r}")
+    return value
+
+
+cdef int append_item(object items, object item) except -1:
+    (<list?>items).append(item)
+    return 0
+
+
+cdef int append_items(object items, object iterable) except -1:
+    (<list?>items).extend(iterable)
+    return 0
+
+
+cdef int add_keyword(object keywords, object name, object value) except -1:
+    if name in keywords:
+        raise TypeError(f"got multiple values for keyword argument {name!r}")
+    keywords[name] = value
+    return 0
+
+
+cdef int add_keywords(object keywords, object mapping) except -1:
+    if not hasattr(mapping, "keys"):
+        raise TypeError(f"argument after ** must be a mapping, not {type(mapping).__name__}")
+    for name in mapping.keys():
+        add_keyword(keywords, name, mapping[name])
+    return 0
+
+
+cdef int find_case(object subject, object cases) except -1:
+    """The number of the first of `cases` that equals `subject`, counted from one. Zero when none does."""
+    if type(subject) is int or type(subject) is str:
+        return (<dict?>cases).get(subject, 0)
+    for test, number in (<dict?>cases).items():
+        if subject == test:
+            return number
+    return 0
+
+
+cdef Instruction* fill_from_listed(Frame* frame, Instruction* pc, object sequence) except NULL:
+    cdef int i
+    for i in range(pc.d):
+        sequence_items(<PyObject*>sequence)[i] = new_ref(object_at(frame, pc.listed[i] & ~1))
+    drop_listed(frame, pc)
+    return finish_with(frame, pc, sequence)
+
+
+cdef Instruction* do_make_tuple(Machine* machine, Frame* frame, Instruction* pc) except NULL:
+    box_listed(frame, pc, 0)
+    return fill_from_listed(frame, pc, PyTuple_New(pc.d))
+
+
+cdef Instruction* do_make_list(Machine* machine, Frame* frame, Instruction* pc) except NULL:
+    box_listed(frame, pc, 0)
+    return fill_from_listed(frame, pc, PyList_New(pc.d))
+
+
+cdef inline int box_listed(Frame* frame, Instruction* pc, int first) except -1:
+    cdef int i
+    for i in range(first, pc.d):
+        object_at(frame, pc.listed[i] & ~1)
+    return 0
+
+
+cdef Instruction* do_move(Machine* machine, Frame* frame, Instruction* pc) except NULL:
+    return finish(frame, pc, new_ref(object_at(frame, pc.b)))
+
+
+cdef Instruction* do_check_set(Machine* machine, Frame* frame, Instruction* pc) except NULL:
+    object_at(frame, pc.b)
+    return pc + 1
+
+
+cdef Instruction* do_jump_if(Machine* machine, Frame* frame, Instruction* pc) except NULL:
+    cdef bint truth = <object>object_at(frame, pc.b)
+    drop_operands(frame, pc)
+    return jump_target(pc) if truth == (pc.handler == DO_JUMP_IF) else pc + 1
+
+
+cdef Instruction* do_jump_if_same(Machine* machine, Frame* frame, Instruction* pc) except NULL:
+    cdef bint same = object_at(frame, pc.b) == object_at(frame, pc.c)
+    drop_operands(frame, pc)
+    return jump_target(pc) if same == (pc.handler == DO_JUMP_IF_SAME) else pc + 1
+
+
+cdef Instruction* do_advance(Machine* machine, Frame* frame, Instruction* pc) except NULL:
+    cdef PyObject* iterator = object_at(frame, pc.c)
+    cdef UnaryHelper next_item = (<IteratorSlots*>type_of(iterator)).tp_iternext
+    if next_item == NULL:
+        raise TypeError(f"{type(<object>iterator).__qualname__!r} object is not an iterator")
+    cdef PyObject* item = next_item(iterator)
+    if item == NULL and pending_error() != NULL:
+        if not error_matches(StopIteration):
+            return NULL
+        clear_error()
+    drop_operands(frame, pc)
+    if item == NULL:
+        return jump_target(pc)
+    put_word(word_at(frame, pc.b), word_of(item))
+    return pc + 1

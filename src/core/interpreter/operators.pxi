@@ -1,0 +1,176 @@
+# Operators on objects. Each such instruction is a site that is small enough to live in the instruction.
+#
+# Its rules are the primitives: for a pair of exact built-in classes, a handler that runs in place on unboxed numbers.
+# The operation's row holds them all, `handler` is the one in use, and `seen` records which have been needed. The
+# general rule, for every other class, is the row's helper. No rule can go stale, since those classes are immutable.
+
+cdef enum Pair:
+    PAIR_OTHER
+    PAIR_INT_INT
+    PAIR_FLOAT_FLOAT
+    PAIR_FLOAT_INT
+    PAIR_INT_FLOAT
+    PAIR_LIST_INT
+    PAIR_TUPLE_INT
+    PAIR_STR_STR
+    PAIR_COUNT
+
+cdef enum Outcome:
+    IS_LESS = 1
+    IS_EQUAL = 2
+    IS_GREATER = 4
+    IS_UNORDERED = 8
+
+cdef extern from "Python.h":
+    void append_str "PyUnicode_Append"(PyObject** left, PyObject* right)
+
+
+cdef tuple classes_of_pair(int pair):
+    return (
+        (object, object), (int, int), (float, float), (float, int), (int, float), (list, int), (tuple, int), (str, str)
+    )[pair]
+
+
+cdef inline Pair classify(Word left, Word right) noexcept:
+    cdef int64_t integer
+    cdef double real
+    if read_int(right, &integer):
+        if read_int(left, &integer):
+            return PAIR_INT_INT
+        if read_float(left, &real):
+            return PAIR_FLOAT_INT
+        if is_pointer(left) and is_exact_list(pointer_in(left)):
+            return PAIR_LIST_INT
+        if is_pointer(left) and is_exact_tuple(pointer_in(left)):
+            return PAIR_TUPLE_INT
+    elif read_float(right, &real):
+        if read_float(left, &real):
+            return PAIR_FLOAT_FLOAT
+        if read_int(left, &integer):
+            return PAIR_INT_FLOAT
+    elif is_pointer(left | right) and is_exact_str(pointer_in(left)) and is_exact_str(pointer_in(right)):
+        return PAIR_STR_STR
+    return PAIR_OTHER
+
+
+cdef inline bint learn_primitive(Frame* frame, Instruction* pc, Row* row, int missed) noexcept:
+    """Switches an operator to the rule for its operands. False if there is none, or it is the one that just missed."""
+    cdef Pair pair = classify(word_at(frame, pc.b)[0], word_at(frame, pc.c)[0])
+    cdef int handler = row.primitives[<int>pair]
+    cdef int bit = 1 << (pair if handler else PAIR_OTHER)
+    # Only a change is written, so that threads can share the cache line.
+    if not pc.seen & bit:
+        pc.seen |= bit
+    if not handler or (handler == missed and pair == pc.pair):
+        return False
+    pc.pair, pc.handler = pair, handler
+    return True
+
+
+cdef inline bint read_ints(Frame* frame, Instruction* pc, int64_t* left, int64_t* right) noexcept:
+    return read_int(word_at(frame, pc.b)[0], left) and read_int(word_at(frame, pc.c)[0], right)
+
+
+cdef inline bint read_int_as_float(Word word, double* number) noexcept:
+    cdef int64_t integer
+    if not read_int(word, &integer) or <uint64_t>(integer + (1LL << 53)) >> 54:
+        return False
+    number[0] = integer
+    return True
+
+
+cdef inline bint read_floats(Frame* frame, Instruction* pc, double* left, double* right) noexcept:
+    if likely(pc.pair == PAIR_FLOAT_FLOAT):
+        return read_float(word_at(frame, pc.b)[0], left) and read_float(word_at(frame, pc.c)[0], right)
+    return read_exactly_as_floats(word_at(frame, pc.b)[0], word_at(frame, pc.c)[0], pc.pair, left, right)
+
+
+cdef inline bint read_exactly_as_floats(Word first, Word second, int pair, double* left, double* right) noexcept:
+    if pair == PAIR_FLOAT_INT:
+        return read_float(first, left) and read_int_as_float(second, right)
+    return pair == PAIR_INT_FLOAT and read_int_as_float(first, left) and read_float(second, right)
+
+
+cdef inline void put_result(Frame* frame, Instruction* pc, Word word) noexcept:
+    if pc.consumes:
+        drop_pair(frame, pc)
+    put_word(word_at(frame, pc.a), word)
+
+
+cdef inline bint put_int(Frame* frame, Instruction* pc, int64_t number) noexcept:
+    """Ends a primitive, unless its result needs a box."""
+    cdef Word word
+    if unlikely(not tag_int(number, &word)):
+        return False
+    put_result(frame, pc, word)
+    return True
+
+
+cdef inline bint put_float(Frame* frame, Instruction* pc, double number) noexcept:
+    cdef Word word
+    if unlikely(not tag_float(number, &word)):
+        return False
+    put_result(frame, pc, word)
+    return True
+
+
+cdef inline int int_outcome(int64_t left, int64_t right) noexcept:
+    return 1 << ((left >= right) + (left > right))
+
+
+cdef inline int float_outcome(double left, double right) noexcept:
+    return IS_LESS if left < right else IS_GREATER if left > right else IS_EQUAL if left == right else IS_UNORDERED
+
+
+cdef inline Instruction* put_truth(Frame* frame, Instruction* pc, bint truth) noexcept:
+    """Ends a comparison, and takes the branch that follows it without making the bool."""
+    if not pc.branch:
+        put_result(frame, pc, word_of(new_ref(TRUE_OBJECT if truth else FALSE_OBJECT)))
+        return pc + 1
+    if pc.consumes:
+        drop_pair(frame, pc)
+    if truth == (pc.branch == DO_JUMP_IF):
+        return jump_target(pc + 1)
+    return pc + 2
+
+
+cdef inline PyObject** find_item(Frame* frame, Instruction* pc) noexcept:
+    """The place of an item of an exact list or tuple, or NULL."""
+    cdef Word word = word_at(frame, pc.b)[0]
+    cdef PyObject* items = pointer_in(word)
+    cdef int64_t index
+    if not is_pointer(word) or not read_int(word_at(frame, pc.c)[0], &index):
+        return NULL
+    # Another thread may resize a list, so without a GIL that is left to CPython.
+    if not (not FS_FREE_THREADED and is_exact_list(items) if pc.pair == PAIR_LIST_INT else is_exact_tuple(items)):
+        return NULL
+    if index < 0:
+        index += sequence_size(items)
+    return sequence_items(items) + index if <uint64_t>index < <uint64_t>sequence_size(items) else NULL
+
+
+cdef bint can_append_in_place(Frame* frame, Instruction* pc) noexcept:
+    """Whether nothing can see the left string afterwards, so that `s += t` in a loop takes linear time."""
+    cdef Word left = word_at(frame, pc.b)[0], right = word_at(frame, pc.c)[0]
+    return (pc.a == pc.b or pc.consumes & CONSUMES_B) and left != right and classify(left, right) == PAIR_STR_STR
+
+
+cdef Instruction* append_in_place(Frame* frame, Instruction* pc) noexcept:
+    cdef PyObject* text = pointer_in(word_at(frame, pc.b)[0])
+    word_at(frame, pc.b)[0] = UNSET
+    append_str(&text, pointer_in(word_at(frame, pc.c)[0]))
+    return finish(frame, pc, text)
+
+
+cdef inline bint replace_item(Frame* frame, Instruction* pc, PyObject** item) noexcept:
+    cdef Word* value = word_at(frame, pc.d)
+    cdef PyObject* box = NULL if value[0] == UNSET else object_from(value[0])
+    if box == NULL:
+        clear_error()
+        return False
+    value[0] = word_of(box)
+    box, item[0] = item[0], new_ref(box)
+    frame.pc = pc
+    decref(box)
+    drop_operands(frame, pc)
+    return True

@@ -1,0 +1,88 @@
+# Call sites in compiled code. The interpreter finds a site's rule itself, so the site costs no call of its own, and a
+# compiled target no C stack. A `site` lists the site, the names of the keyword arguments, and then the arguments.
+
+cdef extern from "Python.h":
+    PyTypeObject PyCFunction_Type
+    PyObject* dict_item "PyDict_GetItem"(object, PyObject* key)
+
+# These take the place of unboxed numbers while a rule is looked for. No guard can have seen either.
+cdef object ANY_INT = int("1" * 12)
+cdef object ANY_FLOAT = float("0.1")
+
+
+cdef inline PyObject* site_of(Frame* frame, Instruction* pc) noexcept:
+    return pointer_in(word_at(frame, pc.listed[0])[0])
+
+
+cdef inline bint tests_classes_alone(RuleData* rule, uint32_t positions, bint forever) noexcept:
+    """Whether a rule asks only for the class of the arguments at these bits and, if `forever`, assumes nothing."""
+    cdef Check* check = rule.checks
+    while check != rule.end:
+        if check.kind != CHECK_TYPE and (forever or check.kind > CHECK_ABCS and positions >> check.position & 1):
+            return False
+        check += 1
+    return True
+
+
+cdef inline Frame* enter_site_target(Machine* machine, Frame* frame, Instruction* pc) noexcept:
+    """Calls a compiled target without boxing the arguments. NULL, with no effect, leaves the site to its helper."""
+    cdef PyObject* args[MOST_ARGUMENTS_ON_STACK]
+    cdef int i, count = pc.d - FIRST_SITE_ARGUMENT
+    cdef uint32_t unboxed = 0
+    cdef Word word
+    for i in range(count):
+        word = word_at(frame, pc.listed[FIRST_SITE_ARGUMENT + i] & ~1)[0]
+        args[i] = pointer_in(word)
+        if not is_pointer(word):
+            if word == UNSET:
+                return NULL
+            args[i] = <PyObject*>ANY_INT if word & TAG_BITS == TAG_INT else <PyObject*>ANY_FLOAT
+            unboxed |= 1 << i
+    cdef CacheData* cache = active_cache(site_of(frame, pc))
+    cdef RuleData* rule = find_plainly(cache, args, count, NULL)
+    if rule == NULL or rule.entry != <vectorcallfunc>fs_call or cache.countdown <= 0:
+        return NULL
+    if unboxed and not tests_classes_alone(rule, unboxed, False):
+        return NULL
+    cdef Frame* callee = enter_plainly(machine, frame, pc, word_of(rule.callee), FIRST_SITE_ARGUMENT)
+    if callee != NULL:
+        is_sample_due(cache)
+    return callee
+
+
+cdef Instruction* call_site_target(
+    Machine* machine, Frame* frame, Instruction* pc, PyObject** args, Py_ssize_t count
+) except NULL:
+    cdef PyObject* site = site_of(frame, pc)
+    cdef PyObject* names
+    read_keyword_names(frame, pc.listed[1] & ~1, &names, &count)
+    target = find_target(site, args, count, names)
+    if not FS_FREE_THREADED and names == NULL and count <= MOST_ARGUMENTS_ON_STACK:
+        choose_site_handler(frame, pc, args, <PyObject*>target)
+    return invoke(machine, frame, pc, <PyObject*>target, args, count, names)
+
+
+cdef inline void choose_site_handler(Frame* frame, Instruction* pc, PyObject** args, PyObject* target) noexcept:
+    pc.handler = DO_SITE if is_compiled(target) else DO_HELPER
+    if pc.d != FIRST_SITE_ARGUMENT + 2 or type_of(target) != &PyCFunction_Type:
+        return
+    cdef Pair pair = classify(word_of(args[0]), word_of(args[1]))
+    cdef PyObject* operation = NULL if pair == PAIR_OTHER else dict_item(OPERATORS_BY_FUNCTION, target)
+    if operation == NULL:
+        return
+    # The classes of a Pair are immutable, so a rule that tests nothing else holds for that pair until it is cleared.
+    cdef Row* row = &OPERATION_ROWS[(<Operation>operation).index]
+    cdef RuleData* rule = find_plainly(active_cache(site_of(frame, pc)), args, 2, NULL)
+    if row.primitives[<int>pair] and rule != NULL and rule.callee == target and tests_classes_alone(rule, 0, True):
+        pc.handler, pc.rule, pc.pair, pc.outcomes = DO_SITE_PRIMITIVE, row.primitives[<int>pair], pair, row.outcomes
+        pc.seen |= 1 << pair
+        (pc.listed - 1)[0] = <int32_t>(<CallSite>site_of(frame, pc)).binder.epoch
+
+
+cdef inline bint keeps_primitive(Frame* frame, Instruction* pc) noexcept:
+    cdef PyObject* site = site_of(frame, pc)
+    return (pc.listed - 1)[0] == <int32_t>(<CallSite>site).binder.epoch and active_cache(site) != &NOTHING_CACHED
+
+
+cdef Instruction* do_site(Machine* machine, Frame* frame, Instruction* pc) except NULL:
+    return with_listed(machine, frame, pc, FIRST_SITE_ARGUMENT, call_site_target)

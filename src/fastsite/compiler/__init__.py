@@ -1,0 +1,8 @@
+"""The compiler: lowers expression trees to IR, and makes functions of them."""
+
+from .._fastsite import Function as Function
+from .code import GuestFrame as GuestFrame
+from .limiting import limits as limits
+from .tiers import Interpreter as Interpreter
+from .tiers import Tier as Tier
+from .tiers import compile as compile

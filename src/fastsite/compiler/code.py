@@ -1,0 +1,126 @@
+"""The code of a lambda: what the interpreter asks of the compiler, when it first needs it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from types import CodeType
+from typing import Any, NamedTuple
+
+from .._fastsite import Cell, Code, Function, boolean, uint64
+from ..expr import Lambda, Span, void
+from ..expr.scopes import scope_of
+from .emitter import Local
+from .lowering import lower
+from .stubs import signature_stub, span_of, stub_at
+
+PICKLE_FORMAT = 1
+# A typed register that holds no float reads as a signed integer.
+_FROM_REGISTER: dict[type, Any] = {boolean: bool, uint64: uint64.wrap}
+Place = tuple[str, Span | None, Local | None] | None
+
+
+class GuestFrame(NamedTuple):
+    """A running compiled function, as it was at one moment."""
+
+    function: Function
+    span: Span
+    locals: dict[str, Any]
+    """The variables that are in scope and set. Changing this changes none of them."""
+
+    @property
+    def name(self) -> str:
+        return str(self.function.tree.name)
+
+    @property
+    def file(self) -> str:
+        return self.span.file
+
+    @property
+    def line(self) -> int:
+        return self.span.line
+
+
+def locals_at(place: Place) -> Iterator[Local]:
+    """The variables in scope, innermost first."""
+    local = place and place[2]
+    while local is not None:
+        yield local
+        local = local.previous
+
+
+class LambdaCode(Code):
+    __slots__ = ("_stubs", "tree")
+
+    def __init__(self, tree: Lambda, free_count: int, trace: object) -> None:
+        self.tree = tree
+        self._stubs: dict[Span | None, CodeType] | None = None
+
+    def __repr__(self) -> str:
+        return f"<code {self.tree.name}>"
+
+    def lower(self) -> None:
+        lower(self.tree, self)
+
+    def describe(self, name: str) -> object:
+        tree = self.tree
+        if name == "__annotations__":
+            types = {each.name: each.type for each in tree.parameters} | {"return": tree.returns}
+            return {key: None if cls is void else cls for key, cls in types.items() if cls is not object}
+        if name == "__code__":
+            return self._stub(None)
+        return {"tree": tree, "__name__": tree.name, "__qualname__": tree.name}.get(name)
+
+    def _span(self, place: Place) -> Span:
+        return (place and place[1]) or span_of(self.tree)
+
+    def _stub(self, span: Span | None) -> CodeType:
+        stubs = self._stubs = self._stubs or {}
+        if span not in stubs:
+            stubs[span] = signature_stub(self.tree) if span is None else stub_at(self.tree.name, span)
+        return stubs[span]
+
+    def stub_at(self, place: Place) -> CodeType:
+        return self._stub(self._span(place))
+
+    def unset_error(self, place: Place, number: int, in_closure: bool) -> NameError:
+        wanted = (True, number) if in_closure else (False, 2 * number)
+        name = next(
+            (each.name for each in locals_at(place) if (each.storage == "closure", each.register) == wanted), "?"
+        )
+        error = NameError if in_closure else UnboundLocalError
+        return error(f"the variable {name!r} is read before it is set", name=name)
+
+    def snapshot(self, place: Place, function: Function, registers: dict[int, Any]) -> GuestFrame:
+        values: dict[str, Any] = {}
+        for local in reversed(list(locals_at(place))):
+            values.pop(local.name, None)
+            if local.storage != "register":
+                cell = (
+                    function.cells[local.register] if local.storage == "closure" else registers.get(local.register >> 1)
+                )
+                if isinstance(cell, Cell) and hasattr(cell, "value"):
+                    values[local.name] = cell.value
+            elif local.register >> 1 in registers:
+                value = registers[local.register >> 1]
+                values[local.name] = _FROM_REGISTER[local.type](value) if local.type in _FROM_REGISTER else value
+        return GuestFrame(function, self._span(place), values)
+
+    def reduce(self, function: Function) -> tuple[Any, ...]:
+        return restore_function, (
+            PICKLE_FORMAT,
+            self.tree,
+            dict(zip(scope_of(self.tree).free, function.cells, strict=True)),
+        )
+
+    def explain(self) -> str:
+        from .explaining import explain_code
+
+        return explain_code(self)
+
+
+def restore_function(version: int, tree: Lambda, cells: dict[Any, Cell]) -> Function:
+    """The name and the arguments of this function are a stored format."""
+    if version != PICKLE_FORMAT:
+        raise ValueError(f"this function was pickled in format {version}, and this fastsite reads {PICKLE_FORMAT}")
+    free = scope_of(tree).free
+    return Function(LambdaCode(tree, len(free), None), tuple([cells[variable] for variable in free]))

@@ -1,0 +1,141 @@
+"""Lowers members, indexes, calls, collections and the operations that suspend a function."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from .._fastsite import CallSite, int64
+from ..expr import (
+    Await,
+    Call,
+    Collection,
+    Constant,
+    Convert,
+    CurrentFunction,
+    DoubleStar,
+    Dynamic,
+    Index,
+    Keyword,
+    Member,
+    Node,
+    Star,
+    Yield,
+    YieldFrom,
+)
+from .emitter import LETTER_OF, Destination, Steps
+from .lower_base import lowers
+from .lower_operators import OperatorLowering
+from .rewrite import call_of_site
+
+if TYPE_CHECKING:
+    from ..expr.nodes import Argument
+
+
+class CallLowering(OperatorLowering):
+    @lowers(Member)
+    def lower_member(self, node: Member, destination: Destination) -> Steps:
+        mark = self.objects, self.scalars
+        owner = yield self.value(node.target)
+        if node.type not in LETTER_OF:
+            return self.result(mark, destination, object, "getattr", owner, self.constant(node.name))
+        boxed = self.result(mark, None, object, "getattr", owner, self.constant(node.name))
+        return self.convert(mark, boxed, object, node.type, destination)
+
+    @lowers(Index)
+    def lower_index(self, node: Index, destination: Destination) -> Steps:
+        mark = self.objects, self.scalars
+        if node.type in LETTER_OF:
+            operands = yield self.operands((node.target, Convert(node.index, int64)), (object, int64))
+            name = "load_float" if LETTER_OF[node.type] == "F" else "load_int"
+            return self.result(mark, destination, node.type, name, *operands, node.type)
+        return self.result(mark, destination, object, "getitem", *(yield self.operands((node.target, node.index))))
+
+    @lowers(Collection)
+    def lower_collection(self, node: Collection, destination: Destination) -> Steps:
+        mark = self.objects, self.scalars
+        if not any(isinstance(item, Star) for item in node.items):
+            items = yield self.operands(node.items)  # type: ignore[arg-type]
+            return self.result(mark, destination, object, f"make_{node.type.__name__}", *items)
+        items = yield self.spread(node.items)
+        if node.type is tuple:
+            return self.result(mark, destination, object, "to_tuple", items)
+        return self.convert(mark, items, list, list, destination)
+
+    def spread(self, items: tuple[Argument, ...]) -> Steps:
+        """Gathers the positional items, starred or not, in a new list."""
+        gathered = self.result((self.objects, self.scalars), None, object, "make_list")
+        mark = self.objects, self.scalars
+        for item in items:
+            if isinstance(item, (Node, Star)):
+                value = yield self.value(item.value if isinstance(item, Star) else item)
+                self.emit(("extend" if isinstance(item, Star) else "append", gathered - 1, value))
+                self.objects, self.scalars = mark
+        return gathered
+
+    @lowers(Dynamic)
+    def lower_dynamic(self, node: Dynamic, destination: Destination) -> Steps:
+        return self.lower_call(call_of_site(node), destination)
+
+    @lowers(Call)
+    def lower_call(self, node: Call, destination: Destination) -> Steps:
+        mark = self.objects, self.scalars
+        function, values, names = node.function, [], []
+        for argument in node.arguments:
+            if isinstance(argument, Node):
+                values.append(argument)
+            elif isinstance(argument, Keyword):
+                values.append(argument.value)
+                names.append(argument.name)
+            else:
+                return (yield self.call_with_splats(node, destination))
+        keywords = self.constant(tuple(names) or None)
+        if isinstance(function, Constant) and type(function.value) is CallSite:
+            site = self.constant(function.value)
+            return self.result(mark, destination, object, "site", site, keywords, *(yield self.operands(values)))
+        if not isinstance(function, Member):
+            callee, *operands = yield self.operands((function, *values))
+            return self.result(mark, destination, object, "call", callee, keywords, *operands)
+        owner = yield self.value(function.target)
+        self.objects, self.scalars = mark
+        callee, receiver = self.temporary(), self.temporary()
+        self.emit(("load_method", callee, receiver, owner, self.constant(function.name)))
+        operands = yield self.operands(values)
+        return self.result(mark, destination, object, "call_method", callee, keywords, receiver, *operands)
+
+    def call_with_splats(self, node: Call, destination: Destination) -> Steps:
+        mark = self.objects, self.scalars
+        callee = yield self.value(node.function, object, self.temporary())
+        positional = yield self.spread(node.arguments)
+        keywords = self.new_dict()
+        inner = self.objects, self.scalars
+        for argument in node.arguments:
+            if isinstance(argument, DoubleStar):
+                self.emit(("add_keywords", keywords - 1, (yield self.value(argument.value))))
+            elif isinstance(argument, Keyword):
+                value = yield self.value(argument.value)
+                self.emit(("add_keyword", keywords - 1, self.constant(argument.name), value))
+            self.objects, self.scalars = inner
+        return self.result(mark, destination, object, "call_splat", callee, positional, keywords)
+
+    def new_dict(self) -> int:
+        return self.result((self.objects, self.scalars), None, object, "call", self.constant(dict), self.constant(None))
+
+    @lowers(CurrentFunction)
+    def lower_current_function(self, node: CurrentFunction, destination: Destination) -> int:
+        return self.result((self.objects, self.scalars), destination, object, "current_function")
+
+    @lowers(Yield, YieldFrom, Await)
+    def lower_suspension(self, node: Yield | YieldFrom | Await, destination: Destination) -> Steps:
+        mark = self.objects, self.scalars
+        value = yield self.value(node.value)
+        if isinstance(node, Yield):
+            self.trace_event("return", value)
+        else:
+            value = self.result(mark, None, object, "awaitable" if isinstance(node, Await) else "iter", value)
+            self.trace_event("return")
+        name = "yield" if isinstance(node, Yield) else "delegate"
+        if self.trace is None:
+            return self.result(mark, destination, object, name, value)
+        value = self.result(mark, None, object, name, value)
+        self.trace_event("call")
+        return self.convert(mark, value, object, object, destination)

@@ -1,0 +1,107 @@
+"""Lowers a whole lambda: its parameters, its body and the making of the closures in it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from .._fastsite import Code, operation_table, trampoline
+from ..expr import Lambda, Node, Variable
+from ..expr.nodes import kind_of_parameter
+from ..expr.scopes import scope_of, scope_of_body
+from .emitter import RETURN, Destination, Steps
+from .lower_base import lowers
+from .lower_control import ControlLowering
+
+OPERATIONS = operation_table()
+
+
+class Lowering(ControlLowering):
+    new_code: Callable[[Lambda, int, Any], Code]
+
+    def lower_function(self, parameters: list[Variable]) -> None:
+        function, scope = self.function, self.scope
+        self.homes, self.targets, self.loops, self.guards, self.caught = {}, {}, [], [], []
+        for index, variable in enumerate(scope_of(function).free):
+            self.bind(variable, "closure", index)
+        self.objects = self.most_objects = len(parameters)
+        if function.span is not None:
+            self.set_place(function.span, None)
+        for index, parameter in enumerate(parameters):
+            self.receive(parameter, 2 * index)
+        self.set_place(function.span, self.locals)
+        if scope.generator or scope.asynchronous:
+            self.emit(("start", scope.generator + 2 * scope.asynchronous))
+        self.trace_event("call")
+        trampoline(self.put(function.force(), object, RETURN))
+
+    def receive(self, parameter: Variable, register: int) -> None:
+        """Checks an argument, and moves it to where its parameter lives."""
+        cls, mark = parameter.type, (self.objects, self.scalars)
+        value = register if cls is object else self.convert(mark, register, object, cls, None)
+        if parameter in self.scope.captured:
+            self.bind(parameter, "cell", self.temporary() - 1)
+            self.emit(("make_cell", self.homes[parameter].register))
+            self.store(parameter, value)
+            self.emit(("clear", register, 1))
+            return
+        self.bind(parameter, "register", value & ~1)
+        if value >= 0 and parameter not in self.scope.deleted:
+            self.known[value & ~1] = None
+
+    @lowers(Lambda)
+    def lower_lambda(self, node: Lambda, destination: Destination) -> Steps:
+        mark, free = (self.objects, self.scalars), scope_of(node).free
+        code = self.constant(self.new_code(node, len(free), self.trace))
+        cells = [self.cell(variable) for variable in free]
+        if not node.defaults:
+            return self.result(mark, destination, object, "make_function", code, *cells)
+        function = self.result(mark, None, object, "make_function", code, *cells)
+        positional: list[Node] = []
+        by_name: dict[str, Node] = {}
+        for parameter, default in zip(node.parameters, node.defaults, strict=True):
+            if default is not None and kind_of_parameter(parameter) == "keyword_only":
+                by_name[parameter.name] = default
+            elif default is not None:
+                positional.append(default)
+        inner = self.objects, self.scalars
+        in_order = named = self.constant(None)
+        if positional:
+            in_order = self.result(inner, None, object, "make_tuple", *(yield self.operands(positional)))
+        if by_name:
+            inner, names = (self.objects, self.scalars), self.constant(tuple(by_name))
+            values = yield self.operands(by_name.values())
+            named = self.result(inner, None, object, "call", self.constant(dict), names, *values)
+        self.emit(("set_defaults", function - 1, in_order, named))
+        self.objects, self.scalars = mark[0] + 1, mark[1]
+        return self.convert(mark, function, object, object, destination)
+
+
+def group_parameters(function: Lambda) -> tuple[list[Variable], int, int, bool, bool]:
+    """The parameters in the order of a code object's, the counts of the positional-only and of all the positional ones,
+    and whether there are `*args` and `**kwargs`."""
+    kinds = list(map(kind_of_parameter, function.parameters))
+    positional_only = kinds.count("positional_only")
+    positional = positional_only + kinds.count("positional_or_keyword")
+    parameters, star, double_star = list(function.parameters), "var_positional" in kinds, "var_keyword" in kinds
+    if star:
+        parameters.insert(len(kinds) - 1 - double_star, parameters.pop(positional))
+    return parameters, positional_only, positional, star, double_star
+
+
+def lower(function: Lambda, code: Code) -> None:
+    """Lowers a lambda, and assembles the result into `code`. The lambdas in it get new codes of the same class."""
+    scope = scope_of_body(function)
+    parameters, positional_only, positional, star, double_star = group_parameters(function)
+    volatile: set[Variable] = set()
+    count = -1
+    while count != len(volatile):
+        count = len(volatile)
+        lowering = Lowering(function, scope, code.trace, volatile)
+        lowering.new_code = type(code)
+        lowering.lower_function(parameters)
+    names = tuple([parameter.name for parameter in parameters[: len(parameters) - star - double_star]])
+    kinds, values = "".join(lowering.kinds).encode(), tuple(lowering.values)
+    code.assemble(
+        lowering.program, lowering.most_objects, kinds, values, names, positional_only, positional, star, double_star
+    )

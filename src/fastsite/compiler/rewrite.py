@@ -1,0 +1,28 @@
+"""The rewrite that turns dynamic nodes into calls of sites."""
+
+from __future__ import annotations
+
+from .._fastsite import CallSite
+from ..expr import Call, Constant, Deferred, Dynamic, Node, Part, Quote, Reducible, Visitor
+
+
+def call_of_site(node: Dynamic) -> Call:
+    """Lowering applies this to each dynamic node as it meets it, which saves a pass over the tree."""
+    return Call(Constant(CallSite(node.binder)), node.arguments)
+
+
+class _Rewrite(Visitor):
+    def visit_Dynamic(self, node: Dynamic) -> Part:
+        return call_of_site(node)
+
+    def enter(self, part: Part) -> Part | None:
+        # Explaining a function must not build the bodies that it has put off.
+        return part if isinstance(part, Quote) or (isinstance(part, Deferred) and part.built is None) else None
+
+    def visit_Reducible(self, node: Reducible) -> Part:
+        return node.reduced
+
+
+def rewritten(tree: Node) -> Node:
+    """The tree that is lowered: with sites in place of dynamic nodes, and the reducible nodes reduced."""
+    return _Rewrite().visit(tree)  # type: ignore[no-any-return]

@@ -1,0 +1,57 @@
+"""`compile`, and the tiers that it hands a tree to."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from .._fastsite import Function
+from ..expr import Lambda, Node, ScopeError
+from ..expr.scopes import scope_of
+from .code import GuestFrame, LambdaCode
+
+TraceHook = Callable[[str, GuestFrame, Any], object]
+
+
+class Tier(Protocol):
+    """A way to run trees. A language that brings its own interpreter passes one of these to `compile`."""
+
+    def compile(self, tree: Lambda, trace: TraceHook | None) -> Callable[..., Any]:
+        """Return a callable for a lambda whose types, variables and jumps have been checked."""
+
+
+class Interpreter:
+    """The built-in tier."""
+
+    def compile(self, tree: Lambda, trace: TraceHook | None) -> Function:
+        if tree.defaults:
+            # Defaults are expressions, so the function is made by running them.
+            return self.compile(Lambda((), tree, "<defaults>"), trace)()  # type: ignore[no-any-return]
+        free = scope_of(tree).free
+        return Function(LambdaCode(tree, len(free), trace), tuple([variable.cell for variable in free]))  # type: ignore[misc]
+
+
+_TIERS: dict[object, Tier] = dict.fromkeys(["auto", "interpret"], Interpreter())
+
+
+def compile(tree: Node, *, tier: str | Tier = "auto", trace: TraceHook | None = None) -> Any:
+    """Turn a lambda into a function. Any other node is the body of a function with no parameters.
+
+    `trace(event, frame, argument)` is called for each "call", "line", "return" and "exception" in the function and in
+    the lambdas inside it.
+    """
+    if not isinstance(tree, Node):
+        raise TypeError(f"compile() takes a tree built with fastsite.expr, not {tree!r}")
+    if trace is not None and not callable(trace):
+        raise TypeError(f"trace must be callable, not {trace!r}")
+    if isinstance(tier, str):
+        if tier not in _TIERS:
+            raise ValueError(f"there is no tier {tier!r}: choose {' or '.join(map(repr, _TIERS))}, or pass a Tier")
+        tier = _TIERS[tier]
+    elif not hasattr(tier, "compile"):
+        raise TypeError(f"a tier is a name or an object with a compile method, not {tier!r}")
+    function = tree if isinstance(tree, Lambda) else Lambda((), tree)
+    for variable in scope_of(Lambda((), function) if function.defaults else function).free:
+        if variable.cell is None:
+            raise ScopeError(f"the variable {variable.name!r} is used outside any block or lambda that declares it")
+    return tier.compile(function, trace)

@@ -1,0 +1,414 @@
+"""The functions that build trees. Wherever one takes a node, a plain value stands for a constant."""
+
+from __future__ import annotations
+
+import builtins
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Literal
+
+from .._fastsite import Array, Binder, ValueType, int64
+from . import nodes, reducible
+from .base import Node, Part
+from .nodes import EMPTY, Binary, Constant, LabelTarget, Span, Variable
+from .types import KIND_OF, check_assignable, common_type, element_type, never, void, zero_of
+
+_MISSING: Any = object()
+
+
+def as_node(value: object, context: type = object) -> Node:
+    """`value` if it is a node, or else a constant of the type that its context needs."""
+    if isinstance(value, Node):
+        return value
+    if isinstance(value, Part):
+        raise TypeError(f"{value!r} is not an expression, so it cannot go here")
+    return Constant(value, object if context is void or context is never else context)
+
+
+def _optional(value: object, context: type = object) -> Node:
+    return EMPTY if value is _MISSING else as_node(value, context)
+
+
+def _like(value: object, *others: object) -> Node:
+    """A plain value takes the value type of the nodes that it is an alternative to."""
+    common = common_type([other.type for other in others if isinstance(other, Node)])
+    return as_node(value, common if common in KIND_OF else object)
+
+
+def _arguments(positional: tuple[object, ...], keywords: Mapping[str, object]) -> tuple[Any, ...]:
+    arguments = [value if isinstance(value, Part) else Constant(value) for value in positional]
+    return (*arguments, *map(keyword, keywords, keywords.values())) if keywords else tuple(arguments)
+
+
+# Values and variables
+
+
+def constant(value: object, type: builtins.type = object) -> Constant:
+    return Constant(value, type)
+
+
+def default(type: builtins.type) -> Constant:
+    """The zero of a value type, or None as an object."""
+    return Constant(zero_of(type), type) if isinstance(type, ValueType) else EMPTY if type is void else Constant(None)
+
+
+def empty() -> Constant:
+    """A statement that does nothing."""
+    return EMPTY
+
+
+def variable(name: str, type: builtins.type = object) -> Variable:
+    return Variable(name, type)
+
+
+def parameter(
+    name: str,
+    type: builtins.type = object,
+    *,
+    kind: Literal[
+        "positional_only", "positional_or_keyword", "var_positional", "keyword_only", "var_keyword"
+    ] = "positional_or_keyword",
+    default: object = _MISSING,
+) -> nodes.Parameter:
+    """An argument is checked against `type` at each call. A default is evaluated when the function is made."""
+    return nodes.Parameter(name, type, None, kind, None if default is _MISSING else as_node(default, type))
+
+
+def cell_of(variable: Variable) -> nodes.CellOf:
+    return nodes.CellOf(variable)
+
+
+def assign(target: Node, value: object) -> nodes.Assign:
+    return nodes.Assign(target, value if isinstance(value, Node) else as_node(value, as_node(target).type))
+
+
+def update(op: str, target: Node, value: object, *, post: bool = False) -> reducible.Update:
+    """Compound assignment: `update("add", x, 1)` is `x += 1`. With `post`, it gives the old value, like `x++`."""
+    return reducible.Update(op, target, _like(value, target), post)
+
+
+def delete(target: Node) -> nodes.Delete:
+    return nodes.Delete(target)
+
+
+# Operators
+
+
+def binary(op: str, left: object, right: object) -> Binary:
+    """Any binary operator, by the name of its factory."""
+    return _binary_factory(op)(left, right)
+
+
+def unary(op: str, operand: object) -> nodes.Unary:
+    """Any unary operator, by the name of its factory."""
+    return nodes.Unary(op, as_node(operand))
+
+
+def _binary_factory(op: str) -> Callable[[object, object], Binary]:
+    def factory(left: object, right: object) -> Binary:
+        if not isinstance(left, Node):
+            left = as_node(left) if op == "contains" else _like(left, right)
+        if not isinstance(right, Node):
+            right = as_node(right, left.type if left.type in KIND_OF else object)
+        return Binary(op, left, right)
+
+    factory.__name__ = factory.__qualname__ = op
+    return factory
+
+
+def _unary_factory(op: str) -> Callable[[object], nodes.Unary]:
+    def factory(operand: object) -> nodes.Unary:
+        return unary(op, operand)
+
+    factory.__name__ = factory.__qualname__ = op
+    return factory
+
+
+add, sub, mul, truediv, floordiv = map(_binary_factory, ["add", "sub", "mul", "truediv", "floordiv"])
+mod, pow, matmul, lshift, rshift = map(_binary_factory, ["mod", "pow", "matmul", "lshift", "rshift"])
+and_, or_, xor, is_, is_not, contains = map(_binary_factory, ["and_", "or_", "xor", "is_", "is_not", "contains"])
+lt, le, eq, ne, gt, ge = map(_binary_factory, ["lt", "le", "eq", "ne", "gt", "ge"])
+wrapping_add, wrapping_sub = map(_binary_factory, ["wrapping_add", "wrapping_sub"])
+wrapping_mul, wrapping_lshift = map(_binary_factory, ["wrapping_mul", "wrapping_lshift"])
+neg, pos, invert, abs, wrapping_neg = map(_unary_factory, ["neg", "pos", "invert", "abs", "wrapping_neg"])
+not_, truth = map(_unary_factory, ["not_", "truth"])
+
+
+def _logical(op: str, operands: tuple[object, ...]) -> Node:
+    result = _like(operands[0], *operands) if isinstance(operands[0], bool) else as_node(operands[0])
+    for operand in operands[1:]:
+        result = nodes.Logical(op, result, _like(operand, result) if isinstance(operand, bool) else as_node(operand))
+    return result
+
+
+def and_also(first: object, *rest: object) -> Node:
+    """Python's `and`."""
+    return _logical("and_also", (first, *rest))
+
+
+def or_else(first: object, *rest: object) -> Node:
+    """Python's `or`."""
+    return _logical("or_else", (first, *rest))
+
+
+def coalesce(first: object, *rest: object) -> Node:
+    """The first operand that is not None."""
+    return _logical("coalesce", (first, *rest))
+
+
+def convert(operand: object, type: builtins.type, *, wrapping: bool = False) -> nodes.Convert:
+    return nodes.Convert(as_node(operand), type, wrapping)
+
+
+def type_is(operand: object, classes: object, *, exact: bool = False) -> nodes.TypeIs:
+    return nodes.TypeIs(as_node(operand), as_node(classes), exact)
+
+
+def type_as(operand: object, cls: type) -> reducible.TypeAs:
+    return reducible.TypeAs(as_node(operand), cls)
+
+
+# Members, indexes, calls and construction
+
+
+def member(target: object, name: str) -> nodes.Member:
+    return nodes.Member(as_node(target), name)
+
+
+def index(target: object, key: object) -> nodes.Index:
+    container = as_node(target)
+    is_position = type(key) is int and element_type(container.type) is not None
+    return nodes.Index(container, as_node(key, int64 if is_position else object))
+
+
+def array(item_type: type, *items: object) -> reducible.New:
+    """A new `Array[item_type]` of these items."""
+    checked = [item if isinstance(item, nodes.Star) else as_node(item, item_type) for item in items]
+    for item in checked:
+        if isinstance(item, Node):
+            check_assignable(item.type, item_type, "an item of the array")
+    return new(Array[item_type], tuple_(*checked))  # type: ignore[valid-type]
+
+
+def zeros(item_type: type, length: object) -> nodes.Convert:
+    """A new `Array[item_type]` of `length` zeros."""
+    cls: Any = Array[item_type]  # type: ignore[valid-type]
+    return convert(call(cls.zeros, length), cls)
+
+
+def length(target: object) -> nodes.Unary:
+    """`len(target)`, as an int64."""
+    return unary("len", target)
+
+
+def call(function: object, /, *args: object, **kwargs: object) -> nodes.Call:
+    """Among `args` may be `star(...)`, and after those `keyword(...)` and `double_star(...)`."""
+    return nodes.Call(as_node(function), _arguments(args, kwargs))
+
+
+def call_method(target: object, name: str, /, *args: object, **kwargs: object) -> nodes.Call:
+    return call(member(target, name), *args, **kwargs)
+
+
+def keyword(name: str, value: object) -> nodes.Keyword:
+    return nodes.Keyword(name, as_node(value))
+
+
+def star(iterable: object) -> nodes.Star:
+    return nodes.Star(as_node(iterable))
+
+
+def double_star(mapping: object) -> nodes.DoubleStar:
+    return nodes.DoubleStar(as_node(mapping))
+
+
+def dynamic(binder: Binder, /, *args: object, **kwargs: object) -> nodes.Dynamic:
+    return nodes.Dynamic(binder, _arguments(args, kwargs))
+
+
+def new(cls: type, /, *args: object, **kwargs: object) -> reducible.New:
+    return reducible.New(cls, _arguments(args, kwargs))
+
+
+def tuple_(*items: object) -> nodes.Collection:
+    return nodes.Collection(tuple, _arguments(items, {}))
+
+
+def list_(*items: object) -> nodes.Collection:
+    return nodes.Collection(list, _arguments(items, {}))
+
+
+def set_(*items: object) -> reducible.New:
+    return new(set, tuple_(*items))
+
+
+def dict_(*pairs: tuple[object, object]) -> reducible.New:
+    return new(dict, tuple_(*[tuple_(key, value) for key, value in pairs]))
+
+
+# Control
+
+
+def block(*body: object, variables: Iterable[Variable] = ()) -> nodes.Block:
+    return nodes.Block(tuple(map(as_node, body)), tuple(variables))
+
+
+def condition(test: object, then: object, otherwise: object, type: builtins.type | None = None) -> nodes.Conditional:
+    """`then if test else otherwise`."""
+    if type is None:
+        return nodes.Conditional(as_node(test), _like(then, otherwise), _like(otherwise, then))
+    return nodes.Conditional(as_node(test), as_node(then, type), as_node(otherwise, type), type)
+
+
+def if_(test: object, then: object, otherwise: object = _MISSING) -> nodes.Conditional:
+    """A conditional statement, which has no value."""
+    return nodes.Conditional(as_node(test), as_node(then), _optional(otherwise), void)
+
+
+def switch(subject: object, *cases: tuple[object, object], default: object = _MISSING) -> nodes.Switch:
+    """Each case is a pair: a value or a list of values, and a body. With no default, the switch has no value."""
+    for case in cases:
+        if not isinstance(case, tuple) or len(case) != 2:
+            raise TypeError(f"a case is a pair of its values and its body, not {case!r}")
+    otherwise = EMPTY if default is _MISSING else default
+    common = common_type([body.type for body in [otherwise, *[body for _, body in cases]] if isinstance(body, Node)])
+    context = common if common in KIND_OF else object
+    built = [
+        nodes.Case(
+            tuple([_like(test, subject) for test in (tests if isinstance(tests, list) else [tests])]),
+            as_node(body, context),
+        )
+        for tests, body in cases
+    ]
+    return nodes.Switch(as_node(subject), tuple(built), as_node(otherwise, context))
+
+
+def label_target(name: str, type: builtins.type = void) -> LabelTarget:
+    return LabelTarget(name, type)
+
+
+def _carried(value: object, target: LabelTarget | None) -> Node:
+    return _optional(value, target.type if isinstance(target, LabelTarget) else object)
+
+
+def label(target: LabelTarget, default: object = _MISSING) -> nodes.Label:
+    return nodes.Label(target, _carried(default, target))
+
+
+def goto(target: LabelTarget, value: object = _MISSING) -> nodes.Goto:
+    return nodes.Goto("goto", target, _carried(value, target))
+
+
+def break_(target: LabelTarget | None = None, value: object = _MISSING) -> nodes.Goto:
+    return nodes.Goto("break", target, _carried(value, target))
+
+
+def continue_(target: LabelTarget | None = None) -> nodes.Goto:
+    return nodes.Goto("continue", target, EMPTY)
+
+
+def return_(value: object = _MISSING) -> nodes.Return:
+    return nodes.Return(_optional(value))
+
+
+def loop(body: object, break_label: LabelTarget | None = None, continue_label: LabelTarget | None = None) -> nodes.Loop:
+    return nodes.Loop(as_node(body), break_label, continue_label)
+
+
+def while_(
+    test: object, body: object, break_label: LabelTarget | None = None, continue_label: LabelTarget | None = None
+) -> reducible.While:
+    return reducible.While(as_node(test), as_node(body), break_label, continue_label)
+
+
+def for_(
+    variable: Variable,
+    iterable: object,
+    body: object,
+    break_label: LabelTarget | None = None,
+    continue_label: LabelTarget | None = None,
+) -> reducible.For:
+    return reducible.For(variable, as_node(iterable), as_node(body), break_label, continue_label)
+
+
+def for_range(
+    variable: Variable,
+    start: object,
+    stop: object,
+    body: object,
+    break_label: LabelTarget | None = None,
+    continue_label: LabelTarget | None = None,
+) -> reducible.ForRange:
+    bounds = _like(start, variable), _like(stop, variable)
+    return reducible.ForRange(variable, *bounds, as_node(body), break_label, continue_label)
+
+
+def throw(exception: object, cause: object = _MISSING) -> nodes.Throw:
+    return nodes.Throw(as_node(exception), None if cause is _MISSING else as_node(cause))
+
+
+def rethrow() -> nodes.Throw:
+    return nodes.Throw()
+
+
+def catch(classes: object, body: object, *, variable: Variable | None = None, when: object = _MISSING) -> nodes.Catch:
+    return nodes.Catch(as_node(classes), variable, None if when is _MISSING else as_node(when), as_node(body))
+
+
+def try_(body: object, *handlers: nodes.Catch, fault: Node | None = None, finally_: Node | None = None) -> nodes.Try:
+    return nodes.Try(as_node(body), handlers, fault, finally_)
+
+
+def at(span: Span | tuple[Any, ...], body: object) -> Node:
+    """Gives a source position: a `Span`, or a tuple of its fields. A lambda stays a lambda."""
+    span = Span(*span) if type(span) is tuple else span
+    return body.replace(span=span) if isinstance(body, nodes.Lambda) else nodes.At(span, as_node(body))  # type: ignore[arg-type]
+
+
+# Functions
+
+
+def lambda_(
+    parameters: Iterable[Variable],
+    body: object,
+    *,
+    name: str = "<lambda>",
+    returns: type = object,
+    generator: bool = False,
+    asynchronous: bool = False,
+) -> nodes.Lambda:
+    """A body that yields makes a generator, and one that awaits makes a coroutine, without being told to."""
+    parameters = tuple(parameters)
+    defaults: tuple[Node | None, ...] = ()
+    for parameter in parameters:
+        if getattr(parameter, "default", None) is not None:
+            defaults = tuple([getattr(each, "default", None) for each in parameters])
+            break
+    body = body if isinstance(body, (Node, nodes.Deferred)) else as_node(body, returns)
+    return nodes.Lambda(parameters, body, name, returns, defaults, generator, asynchronous)
+
+
+def deferred(build: Callable[[], Node], captures: Iterable[Variable] = ()) -> nodes.Deferred:
+    """A body for `lambda_` that is built at the first call. It may use only the outer variables in `captures`."""
+    if not callable(build):
+        raise TypeError(f"a deferred body needs a function that builds it, not {build!r}")
+    return nodes.Deferred(build, tuple(captures))
+
+
+def current_function() -> nodes.CurrentFunction:
+    return nodes.CurrentFunction()
+
+
+def yield_(value: object = None) -> nodes.Yield:
+    return nodes.Yield(as_node(value))
+
+
+def yield_from(iterable: object) -> nodes.YieldFrom:
+    return nodes.YieldFrom(as_node(iterable))
+
+
+def await_(awaitable: object) -> nodes.Await:
+    return nodes.Await(as_node(awaitable))
+
+
+def quote(tree: Node) -> reducible.Quote:
+    return reducible.Quote(tree)

@@ -1,0 +1,165 @@
+"""The built-in nodes that reduce to the core."""
+
+from __future__ import annotations
+
+import builtins
+from typing import TYPE_CHECKING
+
+from .._fastsite import Cell
+from .base import Node, Reducible, node
+from .nodes import (
+    EMPTY,
+    Advance,
+    Assign,
+    Binary,
+    Block,
+    Call,
+    CellOf,
+    Conditional,
+    Constant,
+    Convert,
+    Goto,
+    Index,
+    LabelTarget,
+    Loop,
+    Member,
+    TypeIs,
+    Unary,
+    Variable,
+    check_target,
+)
+from .operators import ARITHMETIC, IN_PLACE_FORM, WRAPPING, find_operator
+from .scopes import free_variables
+from .types import KIND_OF, check_storable, name_of, never, void
+from .visitor import rewrite
+
+if TYPE_CHECKING:
+    from .nodes import Argument
+
+_BREAK = Goto("break", None, EMPTY)
+
+
+def temporary(name: str, value: Node) -> Variable:
+    return Variable(name, object if value.type is void or value.type is never else value.type)
+
+
+@node
+class Update(Reducible):
+    """`target op= value`, with the parts of the target evaluated once. With `post`, it gives the old value."""
+
+    op: str
+    target: Node
+    value: Node
+    post: bool = False
+
+    def reduce(self) -> Node:
+        if self.op not in WRAPPING:
+            find_operator(ARITHMETIC, self.op)
+        target = self.target
+        check_target(target, "assign to")
+        saved: dict[Variable, Node] = {}
+
+        def save(part: Node) -> Node:
+            variable = temporary("part", part)
+            saved[variable] = part
+            return variable
+
+        if isinstance(target, (Member, Index)):
+            target = target.with_children(save)
+        old = save(target) if self.post else target
+        update = Assign(target, Binary(IN_PLACE_FORM.get(self.op, self.op), old, self.value))
+        if not saved:
+            return update
+        steps = [Assign(variable, part) for variable, part in saved.items()]
+        return Block((*steps, update, old) if self.post else (*steps, update), tuple(saved))
+
+
+@node
+class While(Reducible):
+    test: Node
+    body: Node
+    break_label: LabelTarget | None = None
+    continue_label: LabelTarget | None = None
+
+    def reduce(self) -> Node:
+        return Loop(Conditional(self.test, self.body, _BREAK, void), self.break_label, self.continue_label)
+
+
+@node
+class For(Reducible):
+    """Assigns each item to `variable`, which an enclosing block or lambda declares."""
+
+    variable: Variable
+    iterable: Node
+    body: Node
+    break_label: LabelTarget | None = None
+    continue_label: LabelTarget | None = None
+
+    def reduce(self) -> Node:
+        iterator = Variable("iterator")
+        loop = While(Advance(iterator, self.variable), self.body, self.break_label, self.continue_label)
+        return Block((Assign(iterator, Unary("iter", self.iterable)), loop), (iterator,))
+
+
+@node
+class ForRange(Reducible):
+    """Counts `variable` from `start` up to `stop`, with no iterator. Assigning to it does not change the count."""
+
+    variable: Variable
+    start: Node
+    stop: Node
+    body: Node
+    break_label: LabelTarget | None = None
+    continue_label: LabelTarget | None = None
+
+    def reduce(self) -> Node:
+        cls = self.variable.type
+        if KIND_OF.get(cls, "?") not in "iu":
+            raise TypeError(f"for_range counts in an integer value type, not in {name_of(cls)}: use for_ with a range")
+        count, stop = Variable("count", cls), Variable("stop", cls)
+        step = Assign(self.variable, count), Assign(count, Binary("add", count, Constant(1, cls))), self.body
+        loop = While(Binary("lt", count, stop), Block(step), self.break_label, self.continue_label)
+        return Block((Assign(count, self.start), Assign(stop, self.stop), loop), (count, stop))
+
+
+@node
+class New(Reducible):
+    """A call of a class, with that class as its type."""
+
+    cls: builtins.type
+    arguments: tuple[Argument, ...] = ()
+
+    def reduce(self) -> Node:
+        check_storable(self.cls, "a new object")
+        return Convert(Call(Constant(self.cls), self.arguments), self.cls)
+
+
+@node
+class TypeAs(Reducible):
+    """The operand if it is an instance of `cls`, and otherwise None."""
+
+    operand: Node
+    cls: builtins.type
+
+    def reduce(self) -> Node:
+        value = Variable("value")
+        test = TypeIs(Assign(value, self.operand), Constant(self.cls))
+        return Block((Conditional(test, value, Constant(None)),), (value,))
+
+
+@node
+class Quote(Reducible):
+    """Evaluates to `tree` itself, in which each variable from outside is replaced by one that shares its cell."""
+
+    tree: Node
+
+    def reduce(self) -> Node:
+        outside = free_variables(self.tree)
+        if not outside:
+            return Constant(self.tree)
+        return Call(Constant(_bind_cells), (Constant(self.tree), Constant(outside), *map(CellOf, outside)))
+
+
+def _bind_cells(tree: Node, variables: tuple[Variable, ...], *cells: Cell) -> Node:
+    bound = {variable: variable.replace(cell=cell) for variable, cell in zip(variables, cells, strict=True)}
+    return rewrite(tree, lambda part: bound.get(part, part) if isinstance(part, Variable) else part)

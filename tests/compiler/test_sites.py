@@ -1,0 +1,119 @@
+"""Dynamic nodes become sites, whose rules the interpreter runs itself."""
+
+import operator
+import sys
+
+import pytest
+
+import fastsite as fs
+from fastsite import expr as E
+
+from ..support import Asking
+from .support import function_of, run
+
+
+def by_classes(choose):
+    calls = []
+
+    def answer(*args, **kwargs):
+        calls.append(args)
+        return fs.Rule(fs.Guard.exact_types(*map(type, args)), choose(*args))
+
+    return Asking(answer), calls
+
+
+def computed(x):
+    return E.add(x, 0)
+
+
+def test_a_site_binds_once_for_each_rule_and_sites_share_a_binder():
+    binder, calls = by_classes(lambda *args: operator.add)
+    function = function_of(lambda a, b: E.dynamic(binder, E.dynamic(binder, a, b), b))
+    for _ in range(50):
+        assert [function(1, 2), function("a", "b"), function(0.5, 1), function(2**61, 2**61)] == [
+            5,
+            "abb",
+            2.5,
+            3 << 61,
+        ]
+    assert len(calls) == 3
+
+
+def test_a_primitive_runs_only_for_the_classes_of_its_rule():
+    binder, _ = by_classes(lambda a, b: operator.sub if type(a) is type(b) is int else operator.lt if a == 1.5 else max)
+    function = function_of(lambda a, b: E.dynamic(binder, a, b))
+    for _ in range(20):
+        assert [function(5, 3), function(5, 3), function(1.5, 2), function(1.5, 1), function(2.5, 9.0)] == [
+            2,
+            2,
+            True,
+            False,
+            9,
+        ]
+        assert function(True, 7) == 7
+
+
+def test_a_running_loop_sees_a_cleared_cache_and_a_failed_assumption():
+    target, assumption = [operator.add], fs.Assumption()
+    for guard, end in (fs.Guard.assuming(assumption), assumption.invalidate), (fs.Guard.exact_types(int), None):
+        target[0] = operator.add
+        binder = Asking(lambda a, b, guard=guard: fs.Rule(fs.Guard.exact_types(int, int) & guard, target[0]))
+        i, results = E.variable("i"), []
+        change = E.if_(
+            E.eq(i, 50), E.block(E.assign(E.index(target, 0), operator.sub), E.call(end or binder.cache_clear))
+        )
+        run(E.for_(i, range(100), E.block(change, E.call(results.append, E.dynamic(binder, i, 1)))), variables=[i])
+        assert results == [*range(1, 51), *range(49, 99)]
+
+
+def test_a_pinned_site_in_a_tree():
+    site = fs.CallSite(by_classes(lambda *args: operator.add)[0])
+    function = function_of(lambda a: E.call(site, a, 1))
+    assert function(5) == function(5) == 6
+    site.pin(operator.sub)
+    assert function(5) == 4
+    site.unpin()
+    assert function(5) == 6
+
+
+def test_a_value_guard_sees_the_value_of_an_unboxed_number():
+    binder = Asking(lambda x: fs.Rule(fs.Guard.equal(0, x), function_of(lambda ignored: x)))
+    function = function_of(lambda x: E.dynamic(binder, computed(x)))
+    values = [111111111111, 1000, 0.1, 2.5, 1] * 30
+    assert list(map(function, values)) == values
+
+
+def test_keywords_and_splats():
+    binder = Asking(lambda *args, **kwargs: fs.Rule(fs.Guard.exact_types(), lambda *a, **k: (a, k)))
+    assert run(E.dynamic(binder, 1, b=2)) == run(E.dynamic(binder, E.star([1]), b=2)) == ((1,), {"b": 2})
+
+
+def test_a_compiled_target_takes_no_c_stack():
+    binder, _ = by_classes(lambda n: function)
+    function = function_of(lambda n: E.condition(E.eq(n, 0), 0, E.add(1, E.dynamic(binder, E.sub(n, 1)))))
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(300_000)
+    try:
+        assert function(200_000) == 200_000
+    finally:
+        sys.setrecursionlimit(limit)
+
+
+def test_a_failed_bind_raises_at_the_site():
+    binder, _ = by_classes(lambda x: fs.raising(TypeError, "cannot"))
+    function = function_of(lambda x: E.at(("guest", 4), E.dynamic(binder, x)))
+    for _ in range(2):
+        with pytest.raises(TypeError, match="cannot") as caught:
+            function(1)
+        assert caught.tb.tb_next.tb_lineno == 4
+
+
+def test_explain_tells_the_story():
+    binder, _ = by_classes(lambda *args: operator.add)
+    function = function_of(lambda x: E.mul(E.dynamic(binder, x, 2), x))
+    function(1), function(1.5)
+    text = fs.explain(function)
+    assert text.index("dynamic[Asking](x, 2) * x") < text.index("site[Asking](x, 2) * x") < text.index("IR of")
+    assert "mul %1, %1^, %0" in text and "rules (int, int) (float, float)" in text
+    assert "2 binds" in text
+    assert "0 binds" in fs.explain(function.tree)
