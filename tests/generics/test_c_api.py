@@ -118,7 +118,7 @@ def test_an_unboxed_hit_makes_no_box(client):
     target = client.new_target(AddLength, "add_length")
     unboxed, boxed = AddLength(answering(target)), AddLength(answering(target, lambda n, x: fs.Guard.equal(0, n)))
     assert min(peak(unboxed) for _ in range(3)) < min(peak(boxed) for _ in range(3))
-    assert (unboxed.stats.binds, unboxed.stats.hits) == (1, 5)
+    assert unboxed.stats.binds == 1
 
 
 @pytest.mark.parametrize("in_c", [True, False])

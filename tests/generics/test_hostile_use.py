@@ -96,7 +96,7 @@ def test_a_finalizer_finds_the_vector_whole(release):
 
 @pytest.mark.parametrize(("item_type", "item"), [(Point, Point(1, 2)), (fs.int64, 2**40), (str, "a")])
 def test_a_collection_that_resizes_the_vector_at_each_allocation(item_type, item):
-    vector = fs.Vector[item_type]()
+    vector = fs.Vector[item_type]([item])
     lengths = iter([1, 300, 0, 40] * 10_000)
 
     def resize(phase, info):
@@ -176,3 +176,15 @@ def test_classes_put_together_oddly_raise():
     with pytest.raises(BufferError):
         memoryview(type("Exporting", (fs.Array[str], fs.Array[fs.int8].__bases__[1]), {})("a"))
     assert list(type(iter(fs.Array[str]()))()) == []
+
+
+def test_a_finalizer_of_an_instance_that_could_not_be_made():
+    def finalize(self):
+        seen.append((list(self), self[:]))
+
+    seen = []
+    for base, arguments in ((fs.Array, []), (fs.Array[fs.int8], [["wrong"]]), (Point.__base__, [])):
+        with pytest.raises(TypeError):
+            type("Unmade", (base,), {"__del__": finalize})(*arguments)
+    gc.collect()
+    assert seen == [([], fs.Array[object]())] * 2

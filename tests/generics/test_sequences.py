@@ -67,7 +67,9 @@ def test_a_vector_does_what_a_list_does(item_type, data):
     model = data.draw(st.lists(ITEMS[item_type], max_size=8))
     vector = fs.Vector[item_type](model)
     for function, *args in data.draw(st.lists(operations(ITEMS[item_type]), max_size=12)):
+        references = sys.getrefcount(vector)
         assert outcome(function, vector, *args) == outcome(function, model, *args)
+        assert sys.getrefcount(vector) == references
         assert repr(vector.tolist()) == repr(list(vector)) == repr(model)
 
 
@@ -95,6 +97,9 @@ def test_comparison_is_by_items(left_type, right_type, same, data):
     ours = fs.Array[left_type](left), fs.Vector[right_type](right)
     for compare in (operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge):
         assert outcome(compare, *ours) == outcome(compare, left, right)
+    refs = [*map(weakref.ref, ours)]
+    del ours
+    assert [ref() for ref in refs] == [None, None]
 
 
 def test_searching_values_gives_pythons_answer():

@@ -26,6 +26,7 @@ def test_a_struct_is_an_immutable_record():
     assert (point.x, point.y, repr(point)) == (1, 2.0, "Point(x=1, y=2.0)")
     assert Point(1) == Point(x=1, y=-0.0) != point != (1, 2.0)
     assert len({Point(1), Point(1, -0.0), point}) == 2
+    assert Point.__new__(Point, 1, y=2) == point
     assert point.__replace__(x=5) == Point(5, 2)
     assert pickle.loads(pickle.dumps(point)) == copy.deepcopy(point) == point
     match Segment(True, point, 3):

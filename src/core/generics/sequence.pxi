@@ -24,8 +24,11 @@ cdef class TypedSequence:
     cdef object __weakref__
 
     def __cinit__(self, *args: object, **kwargs: object) -> None:
-        cdef SequenceClass cls = buildable_class(type(self))
+        # A subclass's __del__ gets the instance even if this fails, so it gets some item type first.
+        base = instantiated_base(type(self))
+        cdef SequenceClass cls = base if type(base) is SequenceClass else Array[object]
         self.cls, self.items, self.growable = cls, cls.no_items, cls.growable
+        buildable_class(type(self))
         # As for tuple and list: an Array gets its items from __new__, and a Vector from __init__.
         if not self.growable and args:
             if len(args) > 1 and type(self).__init__ is object.__init__:

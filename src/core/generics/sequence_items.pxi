@@ -127,23 +127,29 @@ cdef int raise_not_resizable(TypedSequence sequence) except -1:
 
 cdef list list_of_items(TypedSequence sequence):
     cdef ItemBlock* block = &sequence.items
-    cdef Py_ssize_t i, length = block.length
+    cdef Py_ssize_t length = block.length
     cdef list boxed
     if block.kind == KIND_STRUCT:
         return list(iterate_items(sequence, 0, 1))
     while True:
         boxed = PyList_New(length)
         with cython.critical_section(sequence):
-            if block.length != length:
-                length = block.length
-                continue
-            if block.kind == KIND_REFERENCE:
-                copy_references(<PyObject**>items_of(boxed), references_in(block), 1, length)
-            else:
-                for i in range(length):
-                    item = take_over(box_item(block, i))
-                    (<PyObject**>items_of(boxed))[i] = new_ref(<PyObject*>item)
-            return boxed
+            if block.length == length:
+                box_items(block, <PyObject**>items_of(boxed))
+                return boxed
+            length = block.length
+
+
+cdef inline int box_items(ItemBlock* block, PyObject** boxes) except -1:
+    """For references and scalars, whose boxing starts no collection."""
+    cdef Py_ssize_t i
+    if block.kind == KIND_REFERENCE:
+        copy_references(boxes, references_in(block), 1, block.length)
+        return 0
+    for i in range(block.length):
+        item = take_over(box_item(block, i))
+        boxes[i] = new_ref(<PyObject*>item)
+    return 0
 
 
 cdef inline bint can_copy_items(SequenceClass cls, object source) noexcept:

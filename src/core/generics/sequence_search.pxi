@@ -84,12 +84,15 @@ cdef inline Py_ssize_t skip_plainly_equal(TypedSequence left, TypedSequence righ
 
 cdef inline object compare_items(TypedSequence left, TypedSequence right, int op):
     cdef Py_ssize_t index = 0, surplus
+    cdef bint is_at_end
     while True:
         with cython.critical_section(left, right):
             index = skip_plainly_equal(left, right, index)
             surplus = left.items.length - right.items.length
-            if index >= min(left.items.length, right.items.length):
-                break
+            is_at_end = index >= min(left.items.length, right.items.length)
+        # Not inside the block: there Cython's `break` leaks a reference to each locked object.
+        if is_at_end:
+            break
         ours, theirs = item_at(left, index), item_at(right, index)
         if ours is NO_ITEM or theirs is NO_ITEM:
             continue

@@ -17,6 +17,7 @@ cdef extern from "Python.h":
         PyObject* tp_mro
         Py_ssize_t tp_weaklistoffset
         void* tp_as_sequence
+        void* tp_new
         MappingSlots* tp_as_mapping
         PyObject* (*tp_iternext)(PyObject*) noexcept
         vectorcallfunc tp_vectorcall

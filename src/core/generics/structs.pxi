@@ -38,11 +38,6 @@ cdef class Field:
 cdef class Struct:
     """The base of the classes that `@struct` makes."""
 
-    def __cinit__(self, *args: object, **kwargs: object) -> None:
-        if kind_of(type(self)) != KIND_STRUCT:
-            raise TypeError("declare a struct with @fastsite.struct")
-        set_fields(self, items_of(args), len(args), kwargs)
-
     def __repr__(self) -> str:
         check_stack()
         shown = [f"{field.name}={value!r}" for field, value in zip(type_of_struct(self).fields, field_values(self))]
@@ -174,6 +169,19 @@ cdef object construct_struct(object cls, Arguments args, size_t nargsf, PyObject
     instance = allocate_instance(<PyTypeObject*>cls, 0)
     set_fields(instance, args, nargs, None if kwnames == NULL else keywords_of(args, nargs, kwnames))
     return instance
+
+
+cdef object new_struct(object cls, tuple args, PyObject* keywords):
+    # Not in __cinit__: after a failure there, a subclass's __del__ would still get the instance.
+    if kind_of(cls) != KIND_STRUCT:
+        raise TypeError("declare a struct with @fastsite.struct")
+    instance = allocate_instance(<PyTypeObject*>cls, 0)
+    set_fields(instance, items_of(args), len(args), None if keywords == NULL else <dict>keywords)
+    return instance
+
+
+slots_of(Struct).tp_new = <void*>new_struct
+slots_of(Struct).tp_vectorcall = NULL
 
 
 cdef bytes padding_format(Py_ssize_t size):
