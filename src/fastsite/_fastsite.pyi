@@ -208,49 +208,57 @@ class ValueType(type):
     def max(cls) -> int: ...
     def wrap(cls, number: SupportsIndex, /) -> int: ...
 
+# Tells a type checker that a struct's field of a scalar type takes and gives plain numbers.
+@type_check_only
+class _AsField(Generic[_Item]):
+    def __get__(self, instance: object, owner: type | None = None, /) -> _Item: ...
+    def __set__(self, instance: object, value: _Item, /) -> None: ...
+
 @final
-class int8(int, metaclass=ValueType):
+class int8(int, _AsField[int], metaclass=ValueType):
     def __new__(cls, value: SupportsIndex = ..., /) -> int8: ...
 
 @final
-class int16(int, metaclass=ValueType):
+class int16(int, _AsField[int], metaclass=ValueType):
     def __new__(cls, value: SupportsIndex = ..., /) -> int16: ...
 
 @final
-class int32(int, metaclass=ValueType):
+class int32(int, _AsField[int], metaclass=ValueType):
     def __new__(cls, value: SupportsIndex = ..., /) -> int32: ...
 
 @final
-class int64(int, metaclass=ValueType):
+class int64(int, _AsField[int], metaclass=ValueType):
     def __new__(cls, value: SupportsIndex = ..., /) -> int64: ...
 
 @final
-class uint8(int, metaclass=ValueType):
+class uint8(int, _AsField[int], metaclass=ValueType):
     def __new__(cls, value: SupportsIndex = ..., /) -> uint8: ...
 
 @final
-class uint16(int, metaclass=ValueType):
+class uint16(int, _AsField[int], metaclass=ValueType):
     def __new__(cls, value: SupportsIndex = ..., /) -> uint16: ...
 
 @final
-class uint32(int, metaclass=ValueType):
+class uint32(int, _AsField[int], metaclass=ValueType):
     def __new__(cls, value: SupportsIndex = ..., /) -> uint32: ...
 
 @final
-class uint64(int, metaclass=ValueType):
+class uint64(int, _AsField[int], metaclass=ValueType):
     def __new__(cls, value: SupportsIndex = ..., /) -> uint64: ...
 
 @final
-class float32(float, metaclass=ValueType):
+class float32(float, _AsField[float], metaclass=ValueType):
     def __new__(cls, value: SupportsFloat | SupportsIndex = ..., /) -> float32: ...
 
 @final
-class float64(float, metaclass=ValueType):
+class float64(float, _AsField[float], metaclass=ValueType):
     def __new__(cls, value: SupportsFloat | SupportsIndex = ..., /) -> float64: ...
 
 @final
-class boolean(int, metaclass=ValueType):
+class boolean(int, _AsField[bool], metaclass=ValueType):
     def __new__(cls, value: Any = ..., /) -> boolean: ...
+
+_SCALAR_TYPES: tuple[ValueType, ...]
 
 @final
 class Field:

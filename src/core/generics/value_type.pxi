@@ -127,4 +127,5 @@ cdef ValueType make_scalar_type(ValueKind kind):
 
 # By kind.
 cdef tuple SCALAR_TYPES = (None, *[make_scalar_type(<ValueKind>kind) for kind in range(<int>KIND_INT8, KIND_STRUCT)])
-int8, int16, int32, int64, uint8, uint16, uint32, uint64, float32, float64, boolean = SCALAR_TYPES[1:]
+_SCALAR_TYPES = SCALAR_TYPES[1:]
+int8, int16, int32, int64, uint8, uint16, uint32, uint64, float32, float64, boolean = _SCALAR_TYPES

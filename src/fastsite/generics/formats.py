@@ -12,12 +12,9 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
-from .. import _fastsite
-from .._fastsite import ValueType, _declare_struct
+from .._fastsite import _SCALAR_TYPES, ValueType, _declare_struct
 
-SCALARS: dict[tuple[str, int], ValueType] = {
-    (scalar.kind, scalar.itemsize): scalar for scalar in vars(_fastsite).values() if isinstance(scalar, ValueType)
-}
+SCALARS: dict[tuple[str, int], ValueType] = {(scalar.kind, scalar.itemsize): scalar for scalar in _SCALAR_TYPES}
 KIND_OF_CODE = dict.fromkeys("bhilqn", "i") | dict.fromkeys("BHILQN", "u") | {"f": "f", "d": "f", "?": "b"}
 FOREIGN_ORDERS = ">!" if sys.byteorder == "little" else "<"
 TOKEN = re.compile(r"\s*(?:(?P<mode>[@=<>!^])|(?P<count>\d*)(?P<code>T\{|.)(?::(?P<name>[^:]*):)?)\s*", re.DOTALL)
