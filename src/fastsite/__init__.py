@@ -1,6 +1,5 @@
 """A dynamic language runtime for CPython: ask how to perform an operation once, then run the answer at C speed."""
 
-from ._fastsite import Array as Array
 from ._fastsite import Assumption as Assumption
 from ._fastsite import Binder as Binder
 from ._fastsite import BindingError as BindingError
@@ -14,7 +13,6 @@ from ._fastsite import LimitExceeded as LimitExceeded
 from ._fastsite import Rule as Rule
 from ._fastsite import SiteStats as SiteStats
 from ._fastsite import ValueType as ValueType
-from ._fastsite import Vector as Vector
 from ._fastsite import boolean as boolean
 from ._fastsite import float32 as float32
 from ._fastsite import float64 as float64
@@ -36,6 +34,8 @@ if TYPE_CHECKING:
     from .compiler import compile as compile
     from .compiler import limits as limits
     from .generics.constraints import ReferenceType as ReferenceType
+    from .generics.sequences import Array as Array
+    from .generics.sequences import Vector as Vector
     from .generics.structs import struct as struct
     from .overloads.resolvers import by_type as by_type
     from .overloads.resolvers import by_value as by_value
@@ -46,7 +46,9 @@ __version__ = "0.1.0"
 
 # The layers above the core load on first use. Each name here is also imported for type checkers, above.
 _LAYER_OF: dict[str, str] = {
+    "Array": "generics.sequences",
     "ReferenceType": "generics.constraints",
+    "Vector": "generics.sequences",
     "struct": "generics.structs",
     "by_type": "overloads.resolvers",
     "by_value": "overloads.resolvers",

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 import fastsite as fs
 from tests.generics.support import Point, Segment, collect
 from tests.generics.test_scalars import INTEGERS
+from tests.support import run_python
 
 Ints, Texts = fs.Vector[fs.int32], fs.Vector[str]
 
@@ -296,6 +297,12 @@ def test_the_stored_format_is_read_in_either_byte_order():
         pickle.loads(stored % (1, b"big", b"H"))
     with pytest.raises(ValueError, match="newer fastsite"):
         pickle.loads(stored % (2, b"big", b"h"))
+
+
+@pytest.mark.parametrize("cls", ["fs.Vector", f"type(pickle.loads({pickle.dumps(Ints())!r}))"], ids=["name", "pickle"])
+def test_the_abcs_know_them_however_they_are_first_reached(cls):
+    script = f"import collections.abc as abc, pickle, fastsite as fs; print(issubclass({cls}, abc.MutableSequence))"
+    assert run_python(script) == "True"
 
 
 def test_cycles_are_collected():

@@ -52,18 +52,18 @@ cdef inline bint is_sequence_instantiation(object cls) noexcept:
     return type(cls) is SequenceClass and (<SequenceClass>cls).is_instantiation
 
 
-cdef SequenceClass define_sequence_class(str name, object base, object abstract_base, str doc):
+cdef SequenceClass define_sequence_class(str name, object base, str doc):
     cdef SequenceClass cls = SequenceClass.__new__(SequenceClass, name, (base,), namespace_of_class(doc))
     cls.cache = GenericCache(ItemStorage, "T", name=name)
     cls.cache.definition, cls.cache.wrap = cls, _instantiate_sequence_class
     cls.growable = base is GrowableSequence
     cls.is_definition = True
-    abstract_base.register(cls)
     slots_of(cls).tp_flags |= Py_TPFLAGS_IMMUTABLETYPE
     return cls
 
 
 def _instantiate_sequence_class(SequenceClass definition not None, Instantiation instantiation not None) -> type:
+    generics_module("sequences")  # for a pickle or C code, which never touches the public names
     cdef ItemStorage storage = <ItemStorage?>instantiation.variant
     item, = instantiation.type_args
     test = instance_test(item) if storage.kind == KIND_REFERENCE else None

@@ -148,12 +148,5 @@ cdef inline bint extend_in_place(TypedSequence vector, object source) except -1:
     return False
 
 
-# Unlike collections.abc, this module is loaded with the interpreter.
-cdef object abstract_bases = __import__("_collections_abc")
-
-Array = define_sequence_class(
-    "Array", FixedSequence, abstract_bases.Sequence, "A mutable sequence of fixed length, whose items have one type."
-)
-Vector = define_sequence_class(
-    "Vector", GrowableSequence, abstract_bases.MutableSequence, "A sequence that grows, whose items have one type."
-)
+Array = define_sequence_class("Array", FixedSequence, "A mutable sequence of fixed length, whose items have one type.")
+Vector = define_sequence_class("Vector", GrowableSequence, "A sequence that grows, whose items have one type.")
