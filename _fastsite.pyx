@@ -25,6 +25,10 @@ include "src/core/sites/site_function.pxi"
 include "src/core/sites/resolving.pxi"
 include "src/core/sites/dispatching_method.pxi"
 
+# Multiple dispatch
+include "src/core/dispatch/matcher.pxi"
+include "src/core/dispatch/branch.pxi"
+
 # Generics
 include "src/core/generics/slots.pxi"
 include "src/core/generics/scalars.pxi"

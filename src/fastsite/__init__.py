@@ -30,6 +30,8 @@ from ._fastsite import uint64 as uint64
 # Importing `typing` would cost more than the rest of the package.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import overload as overload
+
     from ._explain import explain as explain
     from .compiler import compile as compile
     from .compiler import limits as limits
@@ -37,8 +39,14 @@ if TYPE_CHECKING:
     from .generics.sequences import Array as Array
     from .generics.sequences import Vector as Vector
     from .generics.structs import struct as struct
+    from .overloads.decorators import dispatch as dispatch
+    from .overloads.decorators import overloaded as overloaded
+    from .overloads.patterns import when as when
+    from .overloads.reports import AmbiguityError as AmbiguityError
+    from .overloads.reports import NoMatchError as NoMatchError
     from .overloads.resolvers import by_type as by_type
     from .overloads.resolvers import by_value as by_value
+    from .overloads.signatures import NEXT as NEXT
     from .overloads.single import singledispatch as singledispatch
     from .overloads.single import singledispatchmethod as singledispatchmethod
 
@@ -50,6 +58,13 @@ _LAYER_OF: dict[str, str] = {
     "ReferenceType": "generics.constraints",
     "Vector": "generics.sequences",
     "struct": "generics.structs",
+    "AmbiguityError": "overloads.reports",
+    "NEXT": "overloads.signatures",
+    "NoMatchError": "overloads.reports",
+    "dispatch": "overloads.decorators",
+    "overload": "overloads.decorators",
+    "overloaded": "overloads.decorators",
+    "when": "overloads.patterns",
     "by_type": "overloads.resolvers",
     "by_value": "overloads.resolvers",
     "compile": "compiler",

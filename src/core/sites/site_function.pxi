@@ -26,24 +26,35 @@ cdef class SiteFunction(CallSite):
         self.face = face
         self.__doc__ = face.__doc__
 
+    @property
+    def _face(self):
+        return face_of_site(self)
+
+    def _change_face(self, face, /):
+        """The new face takes over the attributes and the docstring."""
+        face.__dict__, face.__doc__ = self._face.__dict__, self._face.__doc__
+        with cython.critical_section(self):
+            self.face = face
+
     def __get__(self, instance, _owner):
         return self if instance is None else PyMethod_New(self, instance)
 
     def __getattribute__(self, name):
-        if self.face is not None and (name in FUNCTION_ATTRIBUTES or name in self.face.__dict__):
-            return getattr(self.face, name)
+        face = face_of_site(self)
+        if face is not None and (name in FUNCTION_ATTRIBUTES or name in face.__dict__):
+            return getattr(face, name)
         return PyObject_GenericGetAttr(self, name)
 
     def __setattr__(self, name, value):
-        setattr(self.face, name, value)
+        setattr(face_of_site(self), name, value)
         if name == "__doc__":
             PyObject_GenericSetAttr(self, name, value)
 
     def __delattr__(self, name):
-        delattr(self.face, name)
+        delattr(face_of_site(self), name)
 
     def __dir__(self):
-        return {*dir(self.face), *dir(type(self))}
+        return {*dir(face_of_site(self)), *dir(type(self))}
 
     def cache_clear(self):
         """Forget every rule."""
@@ -60,6 +71,11 @@ cdef class SiteFunction(CallSite):
 
     def __repr__(self):
         return f"<function {self.__qualname__} at {id(self):#x}>"
+
+
+cdef inline object face_of_site(SiteFunction site):
+    with cython.critical_section(site):
+        return site.face
 
 
 make_callable(SiteFunction)

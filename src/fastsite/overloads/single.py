@@ -21,7 +21,7 @@ from .._fastsite import (
     reports_own_class,
 )
 from .faces import forwarding_face
-from .subclassing import is_fickle, is_nominal
+from .subclassing import MOST_RULES, is_fickle, is_nominal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,9 +36,6 @@ if TYPE_CHECKING:
 _plain_singledispatch = functools.singledispatch
 _PlainMethod: Any = functools.singledispatchmethod
 _find_implementation = functools._find_impl  # type: ignore[attr-defined]
-
-# Resolving a class is slow and its rule is small, so these sites keep more than most.
-_MOST_CLASSES = 65_536
 
 
 def _rule(guard: Guard, implementation: Any) -> Rule:
@@ -56,12 +53,12 @@ class _Registry(Binder):
     def __init__(self, default: Callable[..., Any]) -> None:
         self.default = default
         self.plain = _plain_singledispatch(default)
-        self.dispatch = Finder(self, maxsize=_MOST_CLASSES)
+        self.dispatch = Finder(self, maxsize=MOST_RULES)
         face = forwarding_face(self)
         vars(face).update(
             register=self.register, dispatch=self.dispatch, registry=self.plain.registry, _clear_cache=self.cache_clear
         )
-        self.function = SiteFunction(_CallBinder(self), functools.update_wrapper(face, default), maxsize=_MOST_CLASSES)
+        self.function = SiteFunction(_CallBinder(self), functools.update_wrapper(face, default), maxsize=MOST_RULES)
 
     def register(self, cls: Any, func: Any = None) -> Any:
         """Register an implementation for a class or a union, given or read from the function's annotations."""

@@ -1,0 +1,132 @@
+# Targets that choose between overloads by value, once a rule's guard has settled the classes.
+
+from cpython.exc cimport PyErr_Clear, PyErr_ExceptionMatches
+
+cdef enum:
+    MOST_TESTS = 32
+
+
+@cython.internal
+@cython.no_gc_clear
+@cython.trashcan(True)
+cdef class Fork(Vectorcallable):
+    """Goes on to `arms[outcome]`. For an outcome not seen before, `grow(outcome, arguments)` returns the target."""
+    cdef readonly dict arms
+    cdef object grow
+
+    def __repr__(self):
+        return f"<a choice by value, with {len(self.arms or ())} known outcomes>"
+
+
+cdef inline tuple tuple_of_arguments(Arguments args, size_t nargsf, PyObject* kwnames):
+    return tuple([<object>args[i] for i in range(count_arguments(PyVectorcall_NARGS(nargsf), kwnames))])
+
+
+cdef inline PyObject* take_arm(Fork fork, object outcome, Arguments args, size_t nargsf, PyObject* kwnames) except NULL:
+    if fs_stack_is_low():
+        fs_raise_stack_overflow()
+    target = fork.arms.get(outcome)
+    if target is None:
+        try:
+            target = fork.grow(outcome, tuple_of_arguments(args, nargsf, kwnames))
+        except BaseException as error:
+            raise without_our_frames(error)
+    return fs_call(<PyObject*>target, args, nargsf, kwnames)
+
+
+cdef inline object argument_at(Py_ssize_t position, Arguments args, size_t nargsf, PyObject* kwnames):
+    if <size_t>position >= <size_t>count_arguments(PyVectorcall_NARGS(nargsf), kwnames):
+        raise TypeError(f"the call has no argument {position} to dispatch on")
+    return <object>args[position]
+
+
+@cython.final
+@cython.no_gc_clear
+@cython.trashcan(True)
+cdef class Switch(Fork):
+    """The outcome is the argument at `position` if it is among `literals`, and otherwise None."""
+    cdef Py_ssize_t position
+    cdef frozenset literals
+
+    def __cinit__(self, Py_ssize_t position, frozenset literals not None, grow):
+        self.vectorcall = <vectorcallfunc>call_switch
+        self.position, self.literals, self.arms, self.grow = position, literals, {}, grow
+
+
+cdef PyObject* call_switch(Switch self, Arguments args, size_t nargsf, PyObject* kwnames) except NULL:
+    value = argument_at(self.position, args, nargsf, kwnames)
+    target = self.arms.get(value)
+    if target is not None and fs_stack_is_surely_fine():
+        return fs_call(<PyObject*>target, args, nargsf, kwnames)
+    return take_arm(self, value if value in self.literals else None, args, nargsf, kwnames)
+
+
+@cython.final
+@cython.no_gc_clear
+@cython.trashcan(True)
+cdef class Branch(Fork):
+    """Runs each `(position, matcher)` of `tests`; a position of -1 is the tuple of all arguments.
+
+    The outcome has two bits for each verdict, the first test's lowest.
+    """
+    cdef Py_ssize_t positions[MOST_TESTS]
+    cdef tuple matchers
+
+    most_tests = MOST_TESTS
+
+    def __cinit__(self, list tests not None, grow):
+        if len(tests) > MOST_TESTS:
+            raise ValueError(f"a branch runs at most {MOST_TESTS} tests")
+        cdef Matcher matcher
+        matchers = []
+        for position, matcher in tests[:MOST_TESTS]:
+            if matcher is None:
+                raise TypeError("a test needs a matcher")
+            self.positions[len(matchers)] = position
+            matchers.append(matcher)
+        self.vectorcall = <vectorcallfunc>call_branch
+        self.matchers, self.arms, self.grow = tuple(matchers), {}, grow
+
+
+cdef PyObject* call_branch(Branch self, Arguments args, size_t nargsf, PyObject* kwnames) except NULL:
+    cdef uint64_t outcome = 0
+    cdef Py_ssize_t i
+    for i in range(len(self.matchers)):
+        if self.positions[i] == -1:
+            value = tuple_of_arguments(args, nargsf, kwnames)
+        else:
+            value = argument_at(self.positions[i], args, nargsf, kwnames)
+        outcome |= <uint64_t>match(<Matcher>tuple_item(<PyObject*>self.matchers, i), value, None) << 2 * i
+    return take_arm(self, outcome, args, nargsf, kwnames)
+
+
+make_callable(Switch)
+make_callable(Branch)
+
+
+@cython.final
+@cython.no_gc_clear
+@cython.trashcan(True)
+cdef class FallThrough(Vectorcallable):
+    """Calls `first`, and if that raises `refusal`, calls `rest` with the same arguments."""
+    cdef object first, refusal, rest
+
+    def __cinit__(self, first, refusal, rest):
+        self.vectorcall = <vectorcallfunc>call_with_fall_through
+        self.first, self.refusal, self.rest = first, refusal, rest
+
+    def __repr__(self):
+        return getattr(self.first, "__qualname__", None) or repr(self.first)
+
+
+cdef PyObject* call_with_fall_through(FallThrough self, Arguments args, size_t nargsf, PyObject* kwnames) except NULL:
+    if fs_stack_is_low():
+        fs_raise_stack_overflow()
+    cdef PyObject* result = fs_call(<PyObject*>self.first, args, nargsf, kwnames)
+    if result != NULL or not PyErr_ExceptionMatches(self.refusal):
+        return result
+    PyErr_Clear()
+    return fs_call(<PyObject*>self.rest, args, nargsf, kwnames)
+
+
+make_callable(FallThrough)
