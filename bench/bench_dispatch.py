@@ -128,7 +128,9 @@ def race_program(race, bodies, data, present, method):
     overloads = head + "".join(f"{indent}def {name}({receiver}x: {c}): return {body}\n" for c, body in bodies.items())
     modules = {library: with_library(library, overloads, **names) for library in PRELUDES if library[0] != "("}
     if not method:  # ovld's own fastest spelling of recursion.
-        modules["ovld recurse"] = with_library("ovld", "from ovld import recurse\n" + overloads.replace(" f(y", " recurse(y"), **names)
+        modules["ovld recurse"] = with_library(
+            "ovld", "from ovld import recurse\n" + overloads.replace(" f(y", " recurse(y"), **names
+        )
     chain = "".join(f"{indent}    if isinstance(x, {cls}): return {body}\n" for cls, body in bodies.items())
     modules["isinstance chain"] = define(f"{head}{indent}def {name}({receiver}x):\n{chain}", **names)
     pairs = ", ".join(f"({cls}, lambda {receiver}x: {body})" for cls, body in bodies.items())
@@ -145,7 +147,10 @@ def test_serializer(race):
     data = [
         {
             "metadata": dist.metadata.json,
-            "files": [(str(file), file.size, file.hash and file.hash.value.encode(), file.suffix == ".py") for file in dist.files[:40]],
+            "files": [
+                (str(file), file.size, file.hash and file.hash.value.encode(), file.suffix == ".py")
+                for file in dist.files[:40]
+            ],
             "suffixes": frozenset(file.suffix for file in dist.files),
             "megabytes": sum(file.size or 0 for file in dist.files) / 1e6,
         }

@@ -73,7 +73,7 @@ static Py_NO_INLINE PyObject *fs_call_borrowed(PyObject *callable, PyObject *con
 }
 
 /* Most of the cost of calling a short Python function from C is CPython's general matching of arguments. Where they
- * are all positional, this lays out the frame as CPython's own specialised calls do. Before 3.12 the caller would
+ * come in order, this lays out the frame as CPython's own specialised calls do. Before 3.12 the caller would
  * also have to pop the frame, with functions that are not exported. */
 #if PY_VERSION_HEX >= 0x030C0000 && PY_VERSION_HEX < 0x03100000 && !defined(Py_GIL_DISABLED) && !defined(Py_DEBUG)
 
@@ -125,11 +125,12 @@ static void fs_check_frame_layout(void) {
 
 /* Takes the last `missing` parameters from the defaults. */
 static inline Py_ALWAYS_INLINE PyObject *fs_run_frame(PyObject *function, PyObject *const *args, Py_ssize_t nargs,
-                                                      Py_ssize_t missing) {
+                                                      PyObject *kwnames, Py_ssize_t missing) {
     PyThreadState *state = PyThreadState_Get();
     PyCodeObject *code = (PyCodeObject *)PyFunction_GET_CODE(function);
     if (FS_UNLIKELY(state->interp->eval_frame != NULL || !_PyThreadState_HasStackSpace(state, code->co_framesize)))
-        return fs_call_borrowed(function, args, nargs, NULL);
+        return fs_call_borrowed(function, args, nargs, kwnames);
+    if (kwnames != NULL) nargs += PyTuple_GET_SIZE(kwnames);
     _PyInterpreterFrame *frame = fs_push_frame(state, function, (int)(nargs + missing));
     PyObject *defaults = PyFunction_GET_DEFAULTS(function);
     for (; missing; missing--)
@@ -145,19 +146,33 @@ static Py_NO_INLINE PyObject *fs_call_with_defaults(PyObject *function, PyObject
     PyObject *defaults = PyFunction_GET_DEFAULTS(function);
     if (missing < 0 || defaults == NULL || missing > PyTuple_GET_SIZE(defaults))
         return fs_call_borrowed(function, args, nargs, NULL);
-    return fs_run_frame(function, args, nargs, missing);
+    return fs_run_frame(function, args, nargs, NULL, missing);
+}
+
+/* Keywords that name the remaining parameters in their order are as good as positional. */
+static Py_NO_INLINE PyObject *fs_call_with_keywords(PyObject *function, PyObject *const *args, Py_ssize_t nargs,
+                                                    PyObject *kwnames) {
+    PyCodeObject *code = (PyCodeObject *)PyFunction_GET_CODE(function);
+    Py_ssize_t count = nargs + PyTuple_GET_SIZE(kwnames);
+    int in_order = count && count == code->co_argcount + code->co_kwonlyargcount &&
+                   code->co_posonlyargcount <= nargs && nargs <= code->co_argcount;
+    for (Py_ssize_t i = nargs; in_order && i < count; i++)
+        in_order = PyTuple_GET_ITEM(kwnames, i - nargs) == PyTuple_GET_ITEM(code->co_localsplusnames, i);
+    return in_order ? fs_run_frame(function, args, nargs, kwnames, 0) : fs_call_borrowed(function, args, nargs, kwnames);
 }
 
 /* Like fs_call_borrowed, for a Python function. */
 static PyObject *fs_call_function(PyObject *function, PyObject *const *args, size_t nargsf, PyObject *kwnames) {
     PyCodeObject *code = (PyCodeObject *)PyFunction_GET_CODE(function);
     Py_ssize_t nargs = PyVectorcall_NARGS(nargsf);
-    if (FS_UNLIKELY(kwnames != NULL) || FS_UNLIKELY(nargs == 0) || FS_UNLIKELY(code->co_kwonlyargcount) ||
-        FS_UNLIKELY(((PyFunctionObject *)function)->vectorcall != fs_plain_function_entry) ||
+    if (FS_UNLIKELY(((PyFunctionObject *)function)->vectorcall != fs_plain_function_entry) ||
         FS_UNLIKELY((code->co_flags & (CO_OPTIMIZED | CO_VARARGS | CO_VARKEYWORDS)) != CO_OPTIMIZED))
         return fs_call_borrowed(function, args, nargsf, kwnames);
+    if (FS_UNLIKELY(kwnames != NULL)) return fs_call_with_keywords(function, args, nargs, kwnames);
+    if (FS_UNLIKELY(nargs == 0) || FS_UNLIKELY(code->co_kwonlyargcount))
+        return fs_call_borrowed(function, args, nargsf, NULL);
     if (FS_UNLIKELY(code->co_argcount != nargs)) return fs_call_with_defaults(function, args, nargs);
-    return fs_run_frame(function, args, nargs, 0);
+    return fs_run_frame(function, args, nargs, NULL, 0);
 }
 
 #else

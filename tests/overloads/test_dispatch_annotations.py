@@ -145,7 +145,7 @@ class Box(typing.Generic[T]):
         (Callable[[int], str], "Callable"),
         (Box[int], "Box"),
         (list[Box[int]], "Box"),
-        (typing.TypedDict("Movie", {"title": str}), "Movie"),  # noqa: UP013
+        (typing.TypedDict("Movie", {"title": str}), "Movie"),
         (types.new_class("Quiet", (Protocol,)), "Quiet"),
         (typing.LiteralString, "LiteralString"),
         (typing.ClassVar[int], "ClassVar"),

@@ -422,6 +422,7 @@ def test_importing_patches_nothing():
             modules = (abc, builtins, functools, inspect, types, typing)
             return [dict(vars(m)) for m in modules], list(sys.meta_path)
         import dataclasses, enum, textwrap, threading, weakref, pkgutil
+        typing.ForwardRef  # From 3.14 the module adds it on first use.
         before = state()
         import fastsite, fastsite.multipledispatch
         fastsite.dispatch
@@ -433,7 +434,7 @@ def test_importing_patches_nothing():
 def test_errors_show_no_frame_of_ours():
     function = table([Literal[1]], [Annotated[str, fs.when(lambda x: 1 / 0)]], ["Undefined", int])
     for args, frames in [((2,), []), ((None,), []), (("a",), ["<lambda>"]), ((1, 1), [])] * 2:
-        error = pytest.raises(Exception, lambda args=args: function(*args)).value
+        error = pytest.raises((TypeError, NameError, ZeroDivisionError), lambda args=args: function(*args)).value
         assert [frame.name for frame in traceback.extract_tb(error.__traceback__)][2:] == frames
 
 

@@ -109,7 +109,7 @@ def test_a_site_that_has_settled_caches_again():
     function = fs.by_type(resolver)
     for cls.count in range(100):
         function(cls())
-    for _ in range(10_000):
+    for _ in range(150_000):
         function(quiet())
     resolver.asked.clear()
     assert (function(quiet()), resolver.asked) == ((quiet,), [])

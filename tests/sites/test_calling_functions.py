@@ -2,11 +2,10 @@
 
 import asyncio
 import inspect
+import itertools
 import sys
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from fastsite import Guard, Rule
 from tests.support import outcome, site_of
@@ -16,14 +15,29 @@ def through_site(target):
     return site_of(lambda *args, **kwargs: Rule(Guard.exact_types(*map(type, args)), target))
 
 
-PARAMETERS = ["", "a", "a, b", "a, /, b=[]", "a=1, b=2, c=3", "a, *rest", "a, *, b=5", "a, *, b", "a, b=2, **more"]
+PARAMETERS = [
+    "",
+    "a",
+    "a, b",
+    "a, /, b=[]",
+    "a=1, b=2, c=3",
+    "a, *rest",
+    "a, *, b=5",
+    "a, *, b",
+    "a, b, /",
+    "a, b, *, c",
+    "*, a, b",
+    "a, b=2, **more",
+]
 
 
-@given(st.sampled_from(PARAMETERS), st.integers(0, 4), st.dictionaries(st.sampled_from("abc"), st.integers()))
-def test_arguments_are_matched_as_in_a_direct_call(parameters, nargs, kwargs):
+@pytest.mark.parametrize("parameters", PARAMETERS)
+def test_arguments_are_matched_as_in_a_direct_call(parameters):
     target = eval(f"lambda {parameters}: locals()")
-    site, args = through_site(target), [[i] for i in range(nargs)]
-    for _ in range(3):
+    site = through_site(target)
+    keywords = [names for count in range(4) for names in itertools.permutations("abc", count)]
+    for nargs, names, _ in itertools.product(range(5), keywords, range(3)):
+        args, kwargs = [[i] for i in range(nargs)], {name: name for name in names}
         assert outcome(site, *args, **kwargs) == outcome(target, *args, **kwargs)
 
 

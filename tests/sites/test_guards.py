@@ -1,5 +1,8 @@
 import dataclasses
 import enum
+import functools
+import itertools
+import operator
 from collections import namedtuple
 
 import pytest
@@ -159,3 +162,21 @@ def test_once_keeps_nothing():
 def test_a_bad_guard_names_its_cause(make, message):
     with pytest.raises((TypeError, ValueError), match=message):
         make()
+
+
+@pytest.mark.parametrize(
+    "positions", [(0,), (1,), (0, 1), (1, 0), (0, 0, 2), (0, 1, 2), (0, 1, 2, 3), (1, 2, 4), (0, 5)]
+)
+def test_each_guarded_position_counts_and_no_other(positions):
+    def classes(*args):
+        return [type(args[i]) for i in positions if i < len(args)]
+
+    def answer(*args):
+        guards = [Guard.exact_type(i, type(args[i])) for i in positions if i < len(args)]
+        return Rule(functools.reduce(operator.and_, guards, Guard()), returning(classes(*args)))
+
+    site = site_of(answer)
+    for args in [*itertools.product([1, "a", None], repeat=6)] * 2:
+        assert site(*args) == classes(*args)
+    assert site.stats.binds == 3 ** len(set(positions))
+    assert [site(*args[:count]) for count in range(6)] == [classes(*args[:count]) for count in range(6)]

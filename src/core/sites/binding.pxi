@@ -133,7 +133,7 @@ cdef class Bind:
 
     cdef BoundRule compile(self, Rule rule, Arguments args):
         """Returns None, and sets `waste`, if the rule cannot be kept."""
-        cdef list terms = in_checking_order(rule.guard), watches = []
+        cdef list terms = sorted(rule.guard.terms, key=checking_order), watches = []
         cdef BoundRule bound = BoundRule.__new__(BoundRule)
         cdef RuleData* data = <RuleData*>calloc(1, sizeof(RuleData) + max(0, len(terms) - 1) * sizeof(Check))
         cdef Check* check
@@ -163,9 +163,8 @@ cdef class Bind:
         return bound
 
 
-cdef list in_checking_order(Guard guard):
-    cdef Term term
-    return [term for kind in range(CHECK_UNCACHED + 1) for term in guard.terms if term.kind == <CheckKind>kind]
+cdef tuple checking_order(Term term):
+    return term.kind, term.argument if term.kind == CHECK_TYPE and type(term.argument) is int else -1
 
 
 cdef object bind_and_publish(

@@ -7,6 +7,10 @@ cdef extern from "Python.h":
     object PyMethod_New(object function, object receiver)
 
 
+cdef enum:
+    FIRST_POSITIONS = 0b11111
+
+
 cdef struct Check:
     uint8_t kind  # A CheckKind.
     uint8_t is_last  # Set only in a simple rule.
@@ -31,7 +35,8 @@ cdef struct RuleData:
     Check* end
     # A simple rule guards one class or more, perhaps some words, and nothing else, in a call without keywords.
     # What its hit reads starts here.
-    Py_ssize_t simple_nargs  # -1 unless the rule is simple.
+    int32_t simple_nargs  # -1 unless the rule is simple.
+    uint32_t leading_types  # A bit for each position that the first checks test, as far as those ascend.
     vectorcallfunc entry  # Owns `callee` for the call. NULL for a weak target: `callee` is then a weak reference.
     PyObject* callee
     Check checks[1]
@@ -129,6 +134,7 @@ cdef bint passes_less_common(Check* check, Arguments args) noexcept:
     return False
 
 
+@cython.callspec("Py_ALWAYS_INLINE")
 cdef inline bint plainly_passes(Check* check, Arguments args) noexcept:
     cdef PyObject* cls
     if likely(check.kind == CHECK_TYPE):
@@ -139,6 +145,7 @@ cdef inline bint plainly_passes(Check* check, Arguments args) noexcept:
     return passes_less_common(check, args)
 
 
+@cython.callspec("Py_ALWAYS_INLINE")
 cdef inline bint plainly_holds(RuleData* rule, Arguments args, Py_ssize_t nargs, PyObject* kwnames) noexcept:
     """The test of a hit. It runs no Python code, so it answers no wherever `holds` would have to."""
     cdef Check* check = rule.checks
@@ -151,11 +158,7 @@ cdef inline bint plainly_holds(RuleData* rule, Arguments args, Py_ssize_t nargs,
     return True
 
 
-cdef inline bint simply_holds(RuleData* rule, Arguments args, Py_ssize_t nargs) noexcept:
-    """`plainly_holds` for a simple rule whose tags are current. It calls nothing, and most hits need no more."""
-    cdef Check* check = rule.checks
-    if unlikely(rule.simple_nargs != nargs) or unlikely(not has_tag(check, <PyObject*>type_of(args[check.position]))):
-        return False
+cdef inline bint further_checks_pass(Check* check, Arguments args) noexcept:
     while unlikely(not check.is_last):
         check += 1
         if check.kind == CHECK_TYPE:
@@ -166,10 +169,44 @@ cdef inline bint simply_holds(RuleData* rule, Arguments args, Py_ssize_t nargs) 
     return True
 
 
+cdef inline bint simply_holds(RuleData* rule, Arguments args, Py_ssize_t nargs) noexcept:
+    """`plainly_holds` for a simple rule whose tags are current. It calls nothing, and most hits need no more."""
+    cdef Check* check = rule.checks
+    if unlikely(rule.simple_nargs != nargs) or unlikely(not has_tag(check, <PyObject*>type_of(args[check.position]))):
+        return False
+    return further_checks_pass(check, args)
+
+
+@cython.callspec("Py_ALWAYS_INLINE")
+cdef inline bint passes_if_planned(Check** check, uint32_t types, int position, Arguments args) noexcept:
+    if types & (1 << position):
+        check[0] += 1
+        return likely(has_tag(check[0], <PyObject*>type_of(args[position])))
+    return True
+
+
+@cython.callspec("Py_ALWAYS_INLINE")
+cdef inline bint simply_holds_for(uint32_t types, RuleData* rule, Arguments args, Py_ssize_t nargs) noexcept:
+    """`simply_holds` with no loop, for a constant `types` within FIRST_POSITIONS."""
+    cdef Check* check = rule.checks - 1
+    return (
+        likely(rule.simple_nargs == nargs) and likely(rule.leading_types == types)
+        and passes_if_planned(&check, types, 0, args) and passes_if_planned(&check, types, 1, args)
+        and passes_if_planned(&check, types, 2, args) and passes_if_planned(&check, types, 3, args)
+        and passes_if_planned(&check, types, 4, args) and further_checks_pass(check, args)
+    )
+
+
 cdef void note_if_simple(RuleData* rule) noexcept:
-    if rule.end != rule.checks and rule.checks[0].kind == CHECK_TYPE and (rule.end - 1).kind <= CHECK_ABCS:
+    cdef Check* check = rule.checks
+    if rule.end != check and check.kind == CHECK_TYPE and (rule.end - 1).kind <= CHECK_ABCS and rule.kwnames == NULL:
         (rule.end - 1).is_last = True
-        rule.simple_nargs = rule.nargs if rule.kwnames == NULL else -1
+        rule.simple_nargs = rule.nargs
+        while check != rule.end and check.kind == CHECK_TYPE and check.position < 32:
+            if rule.leading_types >> check.position:
+                break
+            rule.leading_types |= 1U << check.position
+            check += 1
 
 
 cdef bint passes(RuleData* rule, Check* check, Arguments args, PyObject* kwnames) except -1:

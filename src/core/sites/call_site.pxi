@@ -1,4 +1,4 @@
-# The call site: the hit path, and the way down through L1, L2 and the binder on a miss.
+# The call site, and the way down through L1, L2 and the binder on a miss.
 
 cdef CacheData NOTHING_CACHED
 NOTHING_CACHED.table = &NO_RULES
@@ -144,90 +144,6 @@ cdef inline object pinned_function(RuleCache cache):
 
 cdef inline CacheData* active_cache(PyObject* site) noexcept:
     return <CacheData*>fs_load(&(<CallSite>site).active)
-
-
-# A `noexcept` function here returns NULL with the error set, as a C function would, and Cython adds nothing to it.
-
-cdef PyObject* call_site(PyObject* site, Arguments args, size_t nargsf, PyObject* kwnames) noexcept:
-    """The commonest hit, in code that makes no call but the target's. Everything else starts again below."""
-    if unlikely(kwnames != NULL or not fs_stack_is_surely_fine()):
-        return call_site_in_general(site, args, nargsf, kwnames)
-    cdef CacheData* cache = active_cache(site)
-    cdef int* readers = fs_begin_read()
-    cdef RuleData* rule = <RuleData*>fs_load(&cache.chain.leader)
-    if rule == NULL or not simply_holds(rule, args, PyVectorcall_NARGS(nargsf)):
-        rule = likeliest_rule(<RuleTable*>fs_load(&cache.table), args, PyVectorcall_NARGS(nargsf))
-        if unlikely(rule == NULL or not simply_holds(rule, args, PyVectorcall_NARGS(nargsf))):
-            return call_site_after_guess(site, args, nargsf, cache, rule, readers)
-    return run_rule(site, cache, rule, readers, args, nargsf, NULL)
-
-
-cdef PyObject* retry_guess(
-    PyObject* site, Arguments args, size_t nargsf, CacheData* cache, RuleData* guess, int* readers
-) noexcept:
-    """The guess may be right after all, for a class that has been written to."""
-    if guess != NULL and plainly_holds(guess, args, PyVectorcall_NARGS(nargsf), NULL):
-        return run_rule(site, cache, guess, readers, args, nargsf, NULL)
-    fs_end_read(readers)
-    return call_site_fully(site, args, nargsf, NULL)
-
-
-cdef PyObject* call_site_fully(PyObject* site, Arguments args, size_t nargsf, PyObject* kwnames) noexcept:
-    cdef CacheData* cache = active_cache(site)
-    cdef int* readers = fs_begin_read()
-    cdef RuleData* rule = find_plainly(cache, args, PyVectorcall_NARGS(nargsf), kwnames)
-    if unlikely(rule == NULL or fs_stack_is_low()):
-        fs_end_read(readers)
-        return (<vectorcallfunc>call_after_miss)(site, args, nargsf, kwnames)
-    return run_rule(site, cache, rule, readers, args, nargsf, kwnames)
-
-
-# Through pointers, so that the C compiler cannot fold them into `call_site`.
-ctypedef PyObject* (*Retry)(PyObject*, Arguments, size_t, CacheData*, RuleData*, int*) noexcept
-cdef volatile Retry call_site_after_guess = retry_guess
-cdef volatile vectorcallfunc call_site_in_general = call_site_fully
-
-
-cdef inline PyObject* run_rule(
-    PyObject* site, CacheData* cache, RuleData* rule, int* readers, Arguments args, size_t nargsf, PyObject* kwnames
-) noexcept:
-    """Ends the read section that the rule was found in."""
-    cdef vectorcallfunc entry = rule.entry
-    if unlikely(is_sample_due(cache) or entry == NULL):
-        incref(rule.owner)
-        fs_end_read(readers)
-        return run_owned_rule(site, args, nargsf, kwnames, cache, rule)
-    if not FS_FREE_THREADED:
-        return entry(rule.callee, args, nargsf, kwnames)
-    cdef PyObject* callee = new_ref(rule.callee)
-    fs_end_read(readers)
-    cdef PyObject* result = entry(callee, args, nargsf, kwnames)
-    decref(callee)
-    return result
-
-
-cdef PyObject* run_owned_rule(
-    PyObject* site, Arguments args, size_t nargsf, PyObject* kwnames, CacheData* cache, RuleData* rule
-) noexcept:
-    """A hit that is sampled or has a weak target. Takes over the reference to the rule."""
-    if fs_countdown(&cache.countdown)[0] < 0:
-        sample_hit(cache, rule, args)
-    cdef vectorcallfunc entry = fs_call if rule.entry == NULL else rule.entry
-    cdef PyObject* callee = fs_referent(rule.callee) if rule.entry == NULL else new_ref(rule.callee)
-    cdef PyObject* weak_receiver = <PyObject*>(<BoundRule>rule.owner).weak_receiver
-    cdef bint is_method = weak_receiver != <PyObject*>None
-    cdef PyObject* receiver = fs_referent(weak_receiver) if is_method else NULL
-    cdef PyObject* result
-    decref(rule.owner)
-    if callee == NULL or is_method and receiver == NULL:
-        result = (<vectorcallfunc>find_and_call)(site, args, nargsf, kwnames)
-    elif is_method:
-        result = call_with_receiver(callee, receiver, args, nargsf, kwnames)
-    else:
-        result = entry(callee, args, nargsf, kwnames)
-    xdecref(callee)
-    xdecref(receiver)
-    return result
 
 
 cdef PyObject* call_after_miss(PyObject* site, Arguments args, size_t nargsf, PyObject* kwnames) except NULL:

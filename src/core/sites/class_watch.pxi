@@ -17,7 +17,10 @@ cdef class ClassSnapshot:
         self.tag = fs_assign_tag(<PyTypeObject*>cls, "__class__") if follows_its_bases(cls) else 0
         self.ancestry = ancestry_of(cls)
         if expect_writes or not self.tag:
-            self.dicts = [fs_class_dict(<PyTypeObject*>base).copy() for base in self.ancestry]
+            self.dicts = []
+            for base in self.ancestry:
+                members = fs_class_dict(<PyTypeObject*>base)
+                self.dicts.append(members.copy() if is_mutable_class(base) else members)
 
     cdef bint is_untouched(self) noexcept:
         return self.tag and self.tag == fs_tag(<PyTypeObject*>self.cls)
@@ -109,7 +112,7 @@ cdef inline void adopt_tag(PyObject* watch, unsigned int tag, uint64_t* expected
         fs_store_word(expected, tag)
 
 
-cdef bint is_plainly_unchanged(PyObject* watch, PyObject* cls, uint64_t* expected_tag) noexcept:
+cdef inline bint is_plainly_unchanged(PyObject* watch, PyObject* cls, uint64_t* expected_tag) noexcept:
     """Runs no Python code, and so answers no for a guard with members to look up."""
     # An ordinary ancestry starts with the class itself.
     if not (<ClassWatch>watch).trusts_tag and not watches(watch, cls):

@@ -39,22 +39,30 @@ cdef inline uint64_t hash_shape(Py_ssize_t nargs, PyObject* kwnames) noexcept:
     return seed
 
 
-cdef inline uint64_t hash_types(uint64_t types, uint64_t seed, Arguments args) noexcept:
-    """`types` is not empty. The last class goes in unmixed, because the whole call waits for the result."""
-    while True:
-        seed ^= <uintptr_t>type_of(args[fs_lowest_bit(types)])
-        types &= types - 1
-        if likely(types == 0):
-            return seed
-        seed = mix(0, seed)
+cdef inline uint64_t hash_type_at(int position, Arguments args) noexcept:
+    """The whole call waits for the hash, so classes are summed in parallel, and the first is not multiplied."""
+    return <uintptr_t>type_of(args[position]) * (mix(mix(0, position), position) | 1)
+
+
+@cython.callspec("Py_ALWAYS_INLINE")
+cdef inline uint64_t hash_first_types(uint32_t types, Arguments args) noexcept:
+    """For a constant `types` within FIRST_POSITIONS, this is straight code."""
+    return (
+        (hash_type_at(0, args) if types & 1 else 0) + (hash_type_at(1, args) if types & 2 else 0)
+        + (hash_type_at(2, args) if types & 4 else 0) + (hash_type_at(3, args) if types & 8 else 0)
+        + (hash_type_at(4, args) if types & 16 else 0)
+    )
 
 
 cdef inline uint64_t hash_plainly(KeyPlan* plan, uint64_t seed, Arguments args) noexcept:
     """All of the plan but its `values`, which may run Python code."""
     cdef uint64_t identities = plan.identities, atoms = plan.atoms
     cdef ComparableType* base
-    if plan.types:
-        seed = hash_types(plan.types, seed, args)
+    cdef uint64_t later_types = plan.types & ~<uint64_t>FIRST_POSITIONS
+    seed += hash_first_types(plan.types & FIRST_POSITIONS, args)
+    while later_types:
+        seed += hash_type_at(fs_lowest_bit(later_types), args)
+        later_types &= later_types - 1
     while identities:
         seed = mix(seed, <uintptr_t>args[fs_lowest_bit(identities)])
         identities &= identities - 1

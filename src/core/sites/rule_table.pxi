@@ -16,15 +16,13 @@ cdef struct RuleTable:
     size_t hand  # Where the search for a victim goes on.
     KeyPlan* plans  # The most specific first, so that a general rule does not hide the others.
     KeyPlan* plans_end
-    uint64_t simple_types  # The first plan's, if it has nothing else.
-    size_t simple_span  # Its span, less one, or else the largest number.
+    uint32_t simple_types  # The first plan's, if it has nothing else and they are within FIRST_POSITIONS.
     size_t mask
     int shift  # Which bits of a key choose its first slot.
     RuleData* slots[1]
 
 cdef RuleTable NO_RULES
 cdef RuleData BURIED
-NO_RULES.simple_span = <size_t>-1
 BURIED.nargs = BURIED.simple_nargs = -1
 
 
@@ -58,11 +56,12 @@ cdef inline RuleData* probe(RuleTable* table, Arguments args, Py_ssize_t nargs, 
     return NULL
 
 
-cdef inline RuleData* likeliest_rule(RuleTable* table, Arguments args, Py_ssize_t nargs) noexcept:
-    """What the first step of `probe` would find, if that is a matter of classes alone. It may be buried, or NULL."""
-    if unlikely(<size_t>nargs <= table.simple_span):
+@cython.callspec("Py_ALWAYS_INLINE")
+cdef inline RuleData* likeliest_rule(RuleTable* table, uint32_t types, Arguments args, Py_ssize_t nargs) noexcept:
+    """What the first step of `probe` would find, where `types` is the table's `simple_types`. It may be buried."""
+    if unlikely(nargs < 5 and types >> nargs):
         return NULL
-    return <RuleData*>fs_load(slot_at(table, hash_types(table.simple_types, hash_shape(nargs, NULL), args), 0))
+    return <RuleData*>fs_load(slot_at(table, hash_shape(nargs, NULL) + hash_first_types(types, args), 0))
 
 
 cdef RuleData* next_with_key(RuleTable* table, uint64_t key, size_t* step) noexcept:
@@ -200,8 +199,8 @@ cdef RuleTable* new_table(RuleData** rules, size_t count, size_t most_plans) noe
         add_plan(table, &rules[i].plan)
     choose_shift(table, rules, count)
     cdef KeyPlan* first = table.plans
-    table.simple_types = 0 if first.identities | first.atoms | first.values else first.types
-    table.simple_span = first.span - 1 if table.simple_types else <size_t>-1
+    if not first.identities | first.atoms | first.values and first.types <= FIRST_POSITIONS:
+        table.simple_types = first.types
     return table
 
 

@@ -12,15 +12,11 @@ from typing import Any, Self, TypeVar
 
 from .._fastsite import CallSite
 from ..overloads.subclassing import MOST_RULES
-from .binder import DispatcherBinder, MDNotImplementedError, Overrides, str_signature
+from .binder import DispatcherBinder, Overrides, str_signature
+from .binder import MDNotImplementedError as MDNotImplementedError
 from .conflict import AmbiguityWarning, Signature, accepts, ambiguities, ordering, super_signature
 from .utils import expand_tuples
 from .variadic import Variadic
-
-__all__ = [
-    *("Dispatcher", "MDNotImplementedError", "MethodDispatcher", "ambiguity_warn", "halt_ordering"),
-    *("restart_ordering", "source", "str_signature", "warning_text"),
-]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Ambiguities = Iterable[tuple[Signature, Signature]]

@@ -2,7 +2,7 @@
 
 import collections
 import enum
-import inspect
+import re
 import types
 import typing
 from collections import abc
@@ -27,6 +27,8 @@ _ITEMS = (
     *(abc.Mapping, abc.MutableMapping, types.MappingProxyType),
 )
 _MOST_ALIAS_EXPANSIONS = 200
+_LITERAL = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|<\w+\.\w+:"""  # A string, or the start of an enum member.
+_QUALIFIER = re.compile(rf"({_LITERAL})|\b(?:[^\W\d]\w*\.(?:<locals>\.)?)+(?=\w)")
 
 
 class Uncheckable(Exception):
@@ -38,7 +40,8 @@ def describe(annotation: object) -> str:
         return annotation
     if isinstance(annotation, type):
         return "None" if annotation is types.NoneType else annotation.__name__
-    return inspect.formatannotation(annotation)
+    # Without the modules and the enclosing functions, as the annotation was probably written.
+    return _QUALIFIER.sub(lambda found: found[1] or "", repr(annotation))
 
 
 def read_annotation(annotation: object, scope: Scope, owner: type | None) -> Pattern:

@@ -29,7 +29,7 @@ On = int | str | Sequence[int | str]
 _DEFAULT_MAXSIZE = 8192
 _MOST_KEYS = 16
 # An unstable site asks the resolver on this many calls before it tries to learn again.
-_PATIENCE = 4096
+_PATIENCE = 65_536
 
 
 @calls_as_method

@@ -69,7 +69,6 @@ class _Registry(Binder):
         return registered
 
     def cache_clear(self) -> None:
-        # In this order, because the function's rules are made from those of `dispatch`.
         super().cache_clear()
         self.function.cache_clear()
 
@@ -122,7 +121,7 @@ class _CallBinder(Binder):
         if not reports_own_class(cls) or any(map(is_fickle, virtual_bases)):
             return Rule(Guard.exact_type(0, cls, members=()), AskEachTime(self.registry.dispatch, [0], "__class__"))
         guard = Guard.exact_type(0, cls, members=("__class__", "__getattribute__"))
-        return _rule(guard & Guard.same_abcs() if virtual_bases else guard, self.registry.dispatch(cls))
+        return _rule(guard & Guard.same_abcs() if virtual_bases else guard, self.registry.resolve(cls))
 
 
 def singledispatch(func: Callable[..., Result]) -> functools._SingleDispatchCallable[Result]:
