@@ -1,5 +1,6 @@
 """Compiled trees against CPython running the same function."""
 
+import functools
 import operator
 import random
 
@@ -179,4 +180,48 @@ def test_compiled_predicate(race, reads, caller):
 
     compiled = fs.compile(tree)
     assert list(map(compiled, values)) == list(map(python, values))
-    race({"fastsite": side(compiled), "lambda": side(python)}, {"lambda": 1}, per=len(values))
+    # The least that any callable other than a function costs: this one does next to nothing, in C.
+    floor = functools.partial(operator.is_, None)
+    sides = {"fastsite": side(compiled), "lambda": side(python), "(partial of is_)": side(floor)}
+    race(sides, {"lambda": 1}, per=len(values))
+
+
+class Account:
+    def __init__(self):
+        self.total = 0
+
+    def add(self, amount):
+        self.total += amount
+
+
+def other_program(name):
+    """Programs whose time goes to things other than arithmetic. They have no target."""
+    items, item, result = E.parameter("items"), E.variable("item"), E.variable("result")
+
+    def each(start, step):
+        return E.lambda_(
+            [items], E.block(E.assign(result, start), E.for_(item, items, step), result, variables=[item, result])
+        )
+
+    counted = E.assign(E.index(result, item), E.add(E.call_method(result, "get", item, 0), 1))
+    closure = E.call(E.lambda_([], E.add(item, 1)))
+    generator = E.lambda_([], E.block(E.for_(item, items, E.yield_(E.mul(item, 2))), variables=[item]))
+    failure = E.try_(E.index({}, item), E.catch(KeyError, E.update("add", result, 1)))
+    return {
+        "dict": (each(E.call(dict), counted), "r = {}", "r[x] = r.get(x, 0) + 1"),
+        "builtins": (each(E.list_(), E.call_method(result, "append", E.call(abs, item))), "r = []", "r.append(abs(x))"),
+        "python method": (each(E.call(Account), E.call_method(result, "add", item)), "r = Account()", "r.add(x)"),
+        "closures": (each(0, E.assign(result, closure)), "r = 0", "r = (lambda: x + 1)()"),
+        "generator": (E.lambda_([items], E.call(sum, E.call(generator))), "return sum(x * 2 for x in items)", "pass"),
+        "exceptions": (each(0, failure), "r, d = 0, {}", "try: d[x]\n  except KeyError: r += 1"),
+    }[name]
+
+
+@pytest.mark.parametrize("program", ["dict", "builtins", "python method", "closures", "generator", "exceptions"])
+def test_interpreted_other(race, program):
+    tree, start, step = other_program(program)
+    namespace, items = {"Account": Account}, random.Random(1).choices(range(100), k=1000)
+    exec(f"def python(items):\n {start}\n for x in items:\n  {step}\n return r", namespace)
+    python, compiled = namespace["python"], fs.compile(tree)
+    assert program == "python method" or compiled(items) == python(items)
+    race({"fastsite": lambda: compiled(items), "CPython": lambda: python(items)}, {}, per=len(items))

@@ -447,6 +447,92 @@ PyAPI_FUNC(int) _PyObject_GetMethod(PyObject *obj, PyObject *name, PyObject **fo
 #endif
 #define fs_find_method _PyObject_GetMethod
 
+/* ---- Instance attributes ---- */
+
+/* How the instances of `type` find `name`: the index of a slot among their words, 0 if the class leaves the name to the
+ * instance's own attributes, or -1 for anything else. The answer holds while the class keeps its tag. */
+static Py_ssize_t fs_member_place(PyTypeObject *type, PyObject *name) {
+    if (type->tp_getattro != PyObject_GenericGetAttr) return -1;
+    PyObject *found = _PyType_Lookup(type, name);
+    if (found == NULL) return 0;
+    PyTypeObject *kind = Py_TYPE(found);
+    if (kind != &PyMemberDescr_Type) return kind->tp_flags & Py_TPFLAGS_HEAPTYPE || kind->tp_descr_set ? -1 : 0;
+    PyMemberDef *member = ((PyMemberDescrObject *)found)->d_member;
+    if (member->type != T_OBJECT_EX || member->flags & ~READONLY || !PyType_IsSubtype(type, PyDescr_TYPE(found)))
+        return -1;
+    return member->offset / sizeof(PyObject *);
+}
+
+/* Whether `function` is what the class has under `name`, and lives for as long as the class keeps its tag. Before 3.13
+ * a write to a class releases the old value first. */
+static int fs_may_borrow_method(PyTypeObject *type, PyObject *name, PyObject *function) {
+    if (PY_VERSION_HEX < 0x030D0000 && type->tp_flags & Py_TPFLAGS_HEAPTYPE) return 0;
+    return type->tp_getattro == PyObject_GenericGetAttr && _PyType_Lookup(type, name) == function;
+}
+
+#define fs_has_instance_attributes(type) ((type)->tp_dictoffset || (type)->tp_flags & Py_TPFLAGS_MANAGED_DICT)
+
+/* Until something asks for its __dict__, an instance keeps its attributes in an array, in the order of keys that its
+ * class holds. None of that is public, so the user of these must try them on an instance first. */
+#if !defined(Py_GIL_DISABLED) && PY_VERSION_HEX < 0x03100000
+
+typedef struct {
+    Py_ssize_t references;
+    uint8_t log2_size, log2_index_bytes, kind;
+    uint32_t version;
+    Py_ssize_t usable, count;
+} fs_shared_keys;
+
+static inline fs_shared_keys *fs_keys_of(PyTypeObject *type) {
+#if PY_VERSION_HEX >= 0x030D0000
+    const unsigned long needed = Py_TPFLAGS_HEAPTYPE | Py_TPFLAGS_INLINE_VALUES;
+#else
+    const unsigned long needed = Py_TPFLAGS_HEAPTYPE | Py_TPFLAGS_MANAGED_DICT;
+#endif
+    return (type->tp_flags & needed) == needed ? (fs_shared_keys *)((PyHeapTypeObject *)type)->ht_cached_keys : NULL;
+}
+
+/* For an instance of a class that has keys: its array, or NULL if a dictionary has taken over. */
+static inline PyObject **fs_instance_values(PyObject *obj) {
+#if PY_VERSION_HEX >= 0x030D0000
+    struct { uint8_t capacity, size, embedded, valid; PyObject *values[1]; } *array =
+        (void *)((char *)obj + Py_TYPE(obj)->tp_basicsize);
+    return array->valid ? array->values : NULL;
+#elif PY_VERSION_HEX >= 0x030C0000
+    char *tagged = ((char **)obj)[-3];
+    return (uintptr_t)tagged & 1 ? (PyObject **)(tagged + 1) : NULL;
+#else
+    return ((PyObject ***)obj)[-4];
+#endif
+}
+
+static int fs_instance_value_index(PyTypeObject *type, PyObject *name) {
+    fs_shared_keys *keys = fs_keys_of(type);
+    if (keys == NULL) return -1;
+    struct { PyObject *key, *unused; } *entries = (void *)((char *)(keys + 1) + ((size_t)1 << keys->log2_index_bytes));
+    for (int i = 0; i < keys->count; i++)
+        if (PyUnicode_Compare(entries[i].key, name) == 0) return i;
+    return -1;
+}
+
+/* A borrowed reference, or NULL. An array always has room for every key that its class may gain. */
+static inline PyObject *fs_instance_value(PyObject *obj, int index) {
+    PyObject **values = fs_instance_values(obj);
+    return values != NULL ? values[index] : NULL;
+}
+
+/* How many keys the class has, if the instance has no attribute outside them; or -1. Keys are only ever added. */
+static inline int fs_instance_key_count(PyObject *obj) {
+    fs_shared_keys *keys = fs_keys_of(Py_TYPE(obj));
+    return keys != NULL && fs_instance_values(obj) != NULL ? (int)keys->count : -1;
+}
+
+#else
+#define fs_instance_value_index(type, name) (-1)
+#define fs_instance_value(obj, index) ((PyObject *)NULL)
+#define fs_instance_key_count(obj) (-1)
+#endif
+
 /* ---- Weak references ---- */
 
 /* Whether `ref` refers to `obj`, which the caller knows to be alive. */

@@ -215,6 +215,25 @@ def test_a_member_is_read_afresh_when_anything_changes():
     assert read(fresh) == read(one) == 7
 
 
+def test_a_method_is_found_afresh_when_anything_changes():
+    class Base:
+        def name(self):
+            return "base"
+
+    class Host(Base):
+        pass
+
+    call = function_of(lambda o: E.call_method(o, "name"))
+    host, shadowed, with_dict = Host(), Host(), Host()
+    assert call(host) == call(host) == "base"
+    Base.name = lambda self: "changed"
+    assert call(host) == call(host) == "changed"
+    with_dict.__dict__ = {"name": lambda: "in a dict"}
+    assert [call(with_dict), call(host)] == ["in a dict", "changed"]
+    shadowed.name = lambda: "own"
+    assert [call(shadowed), call(host), call(shadowed)] == ["own", "changed", "own"]
+
+
 def test_construction():
     assert run(E.tuple_(1, E.star("ab"), E.list_(E.star([2]), 3))) == (1, "a", "b", [2, 3])
     assert run(E.tuple_(E.set_(1, 1), E.dict_(("a", 1)), E.new(complex, 1, imag=2))) == ({1}, {"a": 1}, 1 + 2j)

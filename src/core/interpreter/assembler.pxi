@@ -65,6 +65,8 @@ cdef class Assembler:
                 self.length += 1
                 if last.operands.endswith("*"):
                     self.listed_count += len(item)
+                elif OPERATION_ROWS[last.index].helper == <void*>do_load_method:
+                    self.listed_count += sizeof(KnownMethod) // sizeof(int32_t)
             elif len(item) < 2 or item[0] not in ("label", "region", "place"):
                 self.reject("there is no such operation")
             elif item[0] == "label" and self.labels.setdefault(item[1], self.length) != self.length:
@@ -120,7 +122,7 @@ cdef class Assembler:
                 if index == self.length or 0 <= handler <= index:
                     self.reject("a handler must come after what it protects")
                 self.write_instruction(index, (<Operation>operation).index, item)
-                self.body.places[index] = Place(len(self.places) - 1, handler)
+                self.body.places[index] = Place(len(self.places) - 1, handler, 0)
                 index += 1
             elif item[0] == "place":
                 self.places.append(item)
@@ -155,7 +157,11 @@ cdef class Assembler:
             self.next_listed += fields[3] + 1
         elif letters[0] or position != len(item):
             self.reject("wrong number of operands")
+        elif OPERATION_ROWS[row].helper == <void*>do_load_method:
+            pc.listed, self.next_listed = self.next_listed, <int32_t*>(<KnownMethod*>self.next_listed + 1)
         pc.a, pc.b, pc.c, pc.d = fields[0], fields[1], fields[2], fields[3]
+        if pc.c == KIND_INT64 and pc.handler in (DO_BOX_INT, DO_UNBOX_INT):
+            pc.handler = DO_BOX_INT64 if pc.handler == DO_BOX_INT else DO_UNBOX_INT64
         self.check_counts(pc, index)
         return 0
 
@@ -213,14 +219,27 @@ cdef class Assembler:
         cdef int handler = self.body.places[index].handler
         if handler >= 0 and self.body.start[handler].handler != DO_NOTHING:
             self.reject("a handler must begin with `catch`")
-        if index + 1 < self.length and (pc[1].handler == DO_JUMP_IF or pc[1].handler == DO_JUMP_UNLESS):
-            if pc[1].b == pc.a and pc[1].consumes:
-                pc.branch = pc[1].handler
+        if index + 1 < self.length and pc[1].b == pc.a and pc[1].consumes & CONSUMES_B:
+            if pc[1].handler in (DO_JUMP_IF, DO_JUMP_UNLESS, DO_UNBOX_INT64):
+                pc.follower = pc[1].handler
+            elif pc.handler == DO_BOX_INT64 and pc[1].handler == DO_RETURN:
+                pc.handler = DO_RETURN_INT64
+        if pc.handler == DO_LOOP:
+            copy_loop_test(pc, jump_target(pc))
+            if pc.handler == DO_LOOP_WHILE_LT and (pc - 1).handler == DO_ADD_INT:
+                (pc - 1).handler = DO_ADD_AND_LOOP
         if pc.handler == DO_CALL or pc.handler == DO_CALL_METHOD:
             # The inline forms take no keywords.
             if pc.c >= 0 or self.values[-register_at(pc.c) - 1] is not None:
                 pc.handler = DO_HELPER
         return 0
+
+
+cdef void copy_loop_test(Instruction* edge, Instruction* test) noexcept:
+    """Lets a loop's edge do the comparison of integers that begins the loop, and go where that would."""
+    if DO_JUMP_LT <= test.handler <= DO_JUMP_NE:
+        edge.handler = DO_LOOP_WHILE_LT if test.handler == DO_JUMP_LT else DO_LOOP_WHILE
+        edge.b, edge.c, edge.d, edge.outcomes = test.b, test.c, edge.a + test.a, test.outcomes
 
 
 cdef inline int first_field(const char* letters) noexcept:

@@ -30,36 +30,42 @@ cdef inline Frame* pop_frame(Machine* machine, Frame* frame) noexcept:
     return frame.caller
 
 
-cdef inline Frame* enter_plainly(Machine* machine, Frame* frame, Instruction* pc, Word target, int first) noexcept:
+cdef inline Frame* enter_plainly(
+    Machine* machine, Frame* frame, Instruction* pc, Word target, bint target_is_consumed, int first
+) noexcept:
     """Calls a compiled function with the listed operands from `first` on, if nothing about that is unusual.
 
     Numbers are passed unboxed. NULL, with no error and no effect, leaves the call to the instruction's helper.
     """
-    if not (is_pointer(target) and is_compiled(pointer_in(target))):
+    if unlikely(not is_pointer(target) or not is_compiled(pointer_in(target))):
         return NULL
     cdef Body* body = (<Function>pointer_in(target)).body
     cdef int32_t* listed = pc.listed + first
-    cdef int i, count = pc.d - first
+    cdef int i = 0, count = pc.d - first
     if unlikely(body.plain_arity != count or not may_enter(machine)):
         return NULL
     if FS_FREE_THREADED and fs_load(&body.start) == NULL:
         return NULL
-    cdef Frame* callee = new_frame(body, pointer_in(target))
+    cdef Frame* callee = bare_frame(body)
     if unlikely(callee == NULL):
         clear_error()
         return NULL
-    for i in range(count):
+    callee.function = pointer_in(target)
+    while i < count:
         if unlikely(not take_operand(frame, listed[i] & ~1, listed[i] & 1, object_registers(callee) + i)):
             if not take_boxed_argument(frame, listed, i, callee):
                 return NULL
-    frame.pc = pc
-    if pc.consumes & CONSUMES_B:
-        drop_word(word_at(frame, pc.b))
+        i += 1
+    if target_is_consumed:
+        word_at(frame, pc.b)[0] = UNSET
+    else:
+        incref(callee.function)
+    frame.pc, callee.pc = pc, body.start
     push_frame(machine, frame, callee)
     return callee
 
 
-cdef bint take_boxed_argument(Frame* frame, int32_t* listed, int index, Frame* callee) noexcept:
+cdef bint take_boxed_argument "fs_take_boxed_argument"(Frame* frame, int32_t* listed, int index, Frame* callee) noexcept:
     """Copies an unboxed variable, or else gives back the arguments so far and discards the callee."""
     cdef int i
     cdef Word* argument = word_at(frame, listed[index] & ~1)
@@ -72,8 +78,13 @@ cdef bint take_boxed_argument(Frame* frame, int32_t* listed, int index, Frame* c
     for i in range(index):
         if listed[i] & 1:
             word_at(frame, listed[i] - 1)[0], object_registers(callee)[i] = object_registers(callee)[i], UNSET
+    incref(callee.function)
     release_frame(callee)
     return False
+
+
+cdef inline Frame* enter_operand(Machine* machine, Frame* frame, Instruction* pc, int first) noexcept:
+    return enter_plainly(machine, frame, pc, word_at(frame, pc.b)[0], pc.consumes & CONSUMES_B, first)
 
 
 cdef inline Instruction* invoke(
@@ -81,7 +92,6 @@ cdef inline Instruction* invoke(
     PyObject* names,
 ) except NULL:
     """Calls anything on behalf of an instruction. `args` has room before it for one more."""
-    cdef PyObject* result
     cdef Frame* callee
     if is_bound_method(target) and is_compiled(method_function(target)):
         args, count = args - 1, count + 1
@@ -89,10 +99,7 @@ cdef inline Instruction* invoke(
     if not is_compiled(target):
         if unlikely(needs_attention(machine)):
             check_before_host_call(machine)
-        result = fs_call(target, args, count | PY_VECTORCALL_ARGUMENTS_OFFSET, names)
-        if pc.listed != NULL and result != NULL:
-            drop_listed(frame, pc)
-        return finish(frame, pc, result)
+        return finish_host_call(frame, pc, target, args, count, names)
     if not may_enter(machine):
         prepare_to_enter(machine)
     callee = bind_arguments(<Function>target, args, count, names)
@@ -103,6 +110,33 @@ cdef inline Instruction* invoke(
     return callee.pc
 
 
+cdef inline bint is_plain_host_call(Machine* machine, Frame* frame, Instruction* pc) noexcept:
+    cdef Word target = word_at(frame, pc.b)[0]
+    if not is_pointer(target) or is_compiled(pointer_in(target)) or is_bound_method(pointer_in(target)):
+        return False
+    return pc.d <= MOST_ARGUMENTS_ON_STACK and not needs_attention(machine)
+
+
+cdef Instruction* call_host "fs_call_host"(Frame* frame, Instruction* pc, int first) except NULL:
+    """The usual case of `invoke`, for which is_plain_host_call holds and there are no keywords."""
+    cdef PyObject* vector[MOST_ARGUMENTS_ON_STACK + 1]
+    cdef int i
+    frame.pc = pc
+    for i in range(first, pc.d):
+        vector[i + 1] = object_at(frame, pc.listed[i] & ~1)
+    return finish_host_call(frame, pc, pointer_in(word_at(frame, pc.b)[0]), vector + first + 1, pc.d - first, NULL)
+
+
+cdef inline Instruction* finish_host_call(
+    Frame* frame, Instruction* pc, PyObject* target, PyObject** args, Py_ssize_t count, PyObject* names
+) noexcept:
+    cdef PyObject* result = fs_call(target, args, count | PY_VECTORCALL_ARGUMENTS_OFFSET, names)
+    if pc.listed != NULL and result != NULL:
+        drop_listed(frame, pc)
+    return finish(frame, pc, result)
+
+
+ctypedef Instruction* (*HostCaller)(Frame*, Instruction*, int) noexcept
 ctypedef Instruction* (*Invoker)(Machine*, Frame*, Instruction*, PyObject** args, Py_ssize_t count) except NULL
 
 
@@ -167,18 +201,6 @@ cdef Instruction* do_call_method(Machine* machine, Frame* frame, Instruction* pc
     return with_listed(machine, frame, pc, lacks_receiver(frame, pc), call_operand)
 
 
-cdef Instruction* do_load_method(Machine* machine, Frame* frame, Instruction* pc) except NULL:
-    cdef PyObject* receiver = object_at(frame, pc.c)
-    cdef PyObject* method = NULL
-    cdef Word first = UNSET
-    if fs_find_method(receiver, object_at(frame, pc.d), &method):
-        first = word_of(new_ref(receiver))
-    if finish(frame, pc, method) == NULL:
-        return NULL
-    put_word(word_at(frame, pc.b), first)
-    return pc + 1
-
-
 cdef Instruction* do_call_splat(Machine* machine, Frame* frame, Instruction* pc) except NULL:
     keywords = dict(<object>object_at(frame, pc.d))
     cdef tuple names = tuple(keywords)
@@ -197,6 +219,27 @@ cdef Instruction* do_call_splat(Machine* machine, Frame* frame, Instruction* pc)
 cdef inline Frame* give_to_caller(Frame* caller, Word result) noexcept:
     put_word(word_at(caller, caller.pc.a), result)
     return caller
+
+
+cdef inline Instruction* return_to_caller(Machine* machine, Frame** frame, Word result) noexcept:
+    """Steals `result`, and moves `frame` to the caller."""
+    cdef Frame* caller = pop_frame(machine, frame[0])
+    release_frame(frame[0])
+    frame[0] = caller
+    cdef Instruction* pc = caller.pc
+    if pc.follower == DO_UNBOX_INT64 and likely(result & TAG_BITS == TAG_INT):
+        scalar_at(caller, pc[1].a).i = <int64_t>result >> 2
+        return pc + 2
+    return give_to_caller(caller, result).pc + 1
+
+
+cdef inline Instruction* first_instruction(Frame* frame) noexcept:
+    """Where a new frame starts, after the usual case of taking int64 arguments."""
+    cdef Instruction* pc = frame.body.start
+    while pc.handler == DO_UNBOX_INT64 and likely(word_at(frame, pc.b)[0] & TAG_BITS == TAG_INT):
+        scalar_at(frame, pc.a).i = scalar_at(frame, pc.b).i >> 2
+        pc += 1
+    return pc
 
 
 cdef Instruction* do_return(Machine* machine, Frame* frame, Instruction* pc) except NULL:
@@ -219,29 +262,27 @@ cdef inline PyObject* run_entry(Machine* machine, Frame* entry, Instruction* pc)
     machine.frames_left[0] -= 1
     interpret(machine, pc)
     machine.frames_left[0] += 1
-    if likely(thread.entry == entry):
-        thread.entry = entry.outer_entry
-    else:
-        unlink_out_of_turn(thread, entry)
+    if unlikely(thread.entry != entry or machine.result == NULL or thread.limited):
+        return end_unusual_run(machine)
+    thread.entry = entry.outer_entry
     if not machine.suspended:
-        if likely(machine.result != NULL):
-            release_frame(entry)
-        else:
-            release_failed_frame(entry)
-    if unlikely(thread.exceeded != NULL):
-        return enforce_limit(machine)
+        release_frame(entry)
     return machine.result
 
 
-cdef void unlink_out_of_turn(GuestThread* thread, Frame* entry) noexcept:
-    """Greenlets end their runs in any order."""
-    cdef Frame* inner = <Frame*>thread.entry
-    while inner.outer_entry != entry:
-        inner = inner.outer_entry
-    inner.outer_entry = entry.outer_entry
+cdef PyObject* end_unusual_run "fs_end_unusual_run"(Machine* machine) except NULL:
+    cdef Frame** link = <Frame**>&machine.thread.entry
+    while link[0] != machine.entry:  # greenlets end their runs in any order
+        link = &link[0].outer_entry
+    link[0] = machine.entry.outer_entry
+    if not machine.suspended:
+        release_failed_frame(machine.entry)
+    return machine.result if machine.thread.exceeded == NULL else enforce_limit(machine)
 
 
-cdef PyObject* call_function(PyObject* function, Arguments args, size_t nargsf, PyObject* names) except NULL:
+cdef PyObject* call_compiled "fs_call_compiled"(
+    PyObject* function, Arguments args, size_t nargsf, PyObject* names
+) except NULL:
     """The way in from Python."""
     cdef int i
     cdef Machine machine
@@ -257,6 +298,12 @@ cdef PyObject* call_function(PyObject* function, Arguments args, size_t nargsf, 
             for i in range(count):
                 object_registers(frame)[i] = word_of(new_ref(args[i]))
     else:
-        prepare_to_enter(&machine)
-        frame = bind_arguments(<Function>function, args, count, names)
+        frame = enter_carefully(&machine, function, args, count, names)
     return NULL if frame == NULL else run_entry(&machine, frame, body.start)
+
+
+cdef Frame* enter_carefully "fs_enter_carefully"(
+    Machine* machine, PyObject* function, Arguments args, Py_ssize_t count, PyObject* names
+) except NULL:
+    prepare_to_enter(machine)
+    return bind_arguments(<Function>function, args, count, names)

@@ -20,6 +20,7 @@ cdef class Code:
     cdef bint has_star, has_double_star
     cdef tuple parameter_names  # the positional, then the keyword-only
     cdef list places
+    cdef dict stubs  # by the index of a place, made by the first error
     cdef readonly bytes kinds
     cdef readonly tuple values
     cdef readonly object trace
@@ -89,7 +90,7 @@ cdef class Code:
         listing = []
         for index in range(self.length):
             place = self.body.places[index]
-            seen = [classes_of_pair(pair) for pair in range(<int>PAIR_COUNT) if self.body.start[index].seen >> pair & 1]
+            seen = [classes_of_pair(pair) for pair in range(<int>PAIR_COUNT) if place.seen >> pair & 1]
             handler = None if place.handler < 0 else place.handler
             listing.append((unpack_instruction(&self.body, index, names), self.places[place.source], handler, seen))
         return listing

@@ -8,16 +8,20 @@ cdef inline char* find_element(Frame* frame, Instruction* pc, int kind, bint wri
     cdef Word word = word_at(frame, pc.b)[0]
     cdef PyObject* sequence = pointer_in(word)
     cdef int64_t index = scalar_at(frame, pc.c).i
-    if not is_pointer(word) or type_of(<PyObject*>type_of(sequence)) != <PyTypeObject*>SequenceClass:
+    if unlikely(not is_pointer(word) or type_of(<PyObject*>type_of(sequence)) != <PyTypeObject*>SequenceClass):
         return NULL
-    if not (<SequenceClass><PyObject*>type_of(sequence)).is_instantiation:
+    if unlikely(not (<SequenceClass><PyObject*>type_of(sequence)).is_instantiation):
         return NULL
-    if (writing and (<TypedSequence>sequence).is_readonly) or (FS_FREE_THREADED and (<TypedSequence>sequence).growable):
+    if unlikely(writing and (<TypedSequence>sequence).is_readonly):
+        return NULL
+    if FS_FREE_THREADED and (<TypedSequence>sequence).growable:
         return NULL
     cdef ItemBlock* block = &(<TypedSequence>sequence).items
-    if index < 0:
+    if unlikely(index < 0):
         index += block.length
-    return item_place(block, index) if block.kind == kind and <uint64_t>index < <uint64_t>block.length else NULL
+    if unlikely(block.kind != kind) or unlikely(<uint64_t>index >= <uint64_t>block.length):
+        return NULL
+    return item_place(block, index)
 
 
 cdef Instruction* do_load_element(Machine* machine, Frame* frame, Instruction* pc) except NULL:

@@ -59,10 +59,22 @@ cdef Instruction* do_leave_handler(Machine* machine, Frame* frame, Instruction* 
 
 
 cdef object python_frame_for(Frame* frame):
-    stub = ask_code(frame, "stub_at", ())
-    if not is_python_code(stub):
-        raise TypeError("stub_at() must return a code object")
+    cdef dict stubs = stubs_of(<Code>frame.body.code)
+    stub = stubs.get(place_of(frame).source)
+    if stub is None:
+        stub = ask_code(frame, "stub_at", ())
+        if not is_python_code(stub):
+            raise TypeError("stub_at() must return a code object")
+        stubs[place_of(frame).source] = stub
     return new_python_frame(fs_thread_state(), <PythonCode*>stub, {}, NULL)
+
+
+cdef dict stubs_of(Code code):
+    stubs = {} if code.stubs is None else None
+    with cython.critical_section(code):
+        if code.stubs is None:
+            code.stubs = stubs
+        return code.stubs
 
 
 cdef void add_traceback_entry(Frame* frame) noexcept:
@@ -83,12 +95,13 @@ cdef void add_traceback_entry(Frame* frame) noexcept:
 
 
 cdef void release_failed_frame(Frame* frame) noexcept:
+    """Keeps the pending error, if there is one, from the finalizers."""
     cdef PyObject* error = fs_take_error()
     release_frame(frame)
     fs_restore_error(error)
 
 
-cdef Instruction* unwind(Machine* machine) noexcept:
+cdef Instruction* unwind "fs_unwind"(Machine* machine) noexcept:
     """Takes the pending error to the nearest handler, or out of this run."""
     cdef Frame* frame = machine.entry.innermost
     cdef bint is_news = OPERATION_ROWS[frame.pc.row].helper != <void*>reraise_exception

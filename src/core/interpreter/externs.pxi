@@ -23,6 +23,7 @@ cdef extern from "Python.h":
     bint is_exact_float "PyFloat_CheckExact"(PyObject*)
     bint is_exact_str "PyUnicode_CheckExact"(PyObject*)
     bint is_exact_list "PyList_CheckExact"(PyObject*)
+    bint is_exact_dict "PyDict_CheckExact"(PyObject*)
     bint is_exact_tuple "PyTuple_CheckExact"(PyObject*)
     bint is_bound_method "PyMethod_Check"(PyObject*)
     bint is_exception "PyExceptionInstance_Check"(PyObject*)
@@ -35,7 +36,7 @@ cdef extern from "Python.h":
     PyObject** sequence_items "PySequence_Fast_ITEMS"(PyObject*)
     Py_ssize_t sequence_size "Py_SIZE"(PyObject*)
     PyObject* pending_error "PyErr_Occurred"()
-    bint error_matches "PyErr_ExceptionMatches"(object)
+    bint error_matches "PyErr_ExceptionMatches"(PyObject*)
     void clear_error "PyErr_Clear"()
     PyObject* raise_no_memory "PyErr_NoMemory"()
     void report_unraisable "PyErr_WriteUnraisable"(PyObject*)
@@ -52,6 +53,12 @@ cdef extern from "compat.h":
     object take_error "fs_take_error"()
     void fs_restore_error(PyObject*)
     bint fs_find_method(PyObject* obj, PyObject* name, PyObject** found)
+    Py_ssize_t fs_member_place(PyTypeObject*, PyObject* name)
+    int fs_instance_value_index(PyTypeObject*, PyObject* name)
+    bint fs_may_borrow_method(PyTypeObject*, PyObject* name, PyObject* function)
+    bint fs_has_instance_attributes(PyTypeObject*)
+    int fs_instance_key_count(PyObject*)
+    PyObject* fs_instance_value(PyObject*, int index)
 
 cdef extern from "interpreter/machine.h":
     ctypedef struct GuestThread:
@@ -70,4 +77,8 @@ cdef extern from "interpreter/machine.h":
     bint fs_sub_overflows(int64_t, int64_t, int64_t*)
     bint fs_mul_overflows(int64_t, int64_t, int64_t*)
     void fs_unreachable()
+    void fs_prepare_cases()
+    void fs_go_to_case(int handler)
+    void fs_switch()
+    void fs_case(int handler)
     double fs_seconds(bint rough)

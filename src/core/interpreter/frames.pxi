@@ -14,49 +14,51 @@ cdef enum:
     FIRST_SITE_ARGUMENT = 2
     MOST_SPARE_BYTES = 8192
 
-cdef struct Instruction:
+cdef struct Instruction "Instruction":
     uint8_t handler   # the case of the loop that runs it, which an operator changes as it learns
     uint8_t row       # in OPERATION_ROWS
     uint8_t consumes
     uint8_t pair      # the Pair of classes that an operator's handler is for
-    uint8_t seen      # one bit for each Pair that an operator has met
+    uint8_t searches  # how often it has looked for where a member is kept
     uint8_t outcomes  # the Outcomes for which a comparison is true
-    uint8_t branch    # 0, or the handler of the next instruction if that only branches on this one's result
-    uint8_t rule      # the handler of the primitive that a site's rule has as its target
+    uint8_t follower  # the next instruction's handler, if that consumes this one's result and can be run with it; or 0
+    uint8_t detail    # what it has learned: the handler of a site's primitive, or the index of a member
     int32_t a         # the result or the label
     int32_t b
     int32_t c
-    int32_t d         # or the length of `listed`
+    int32_t d         # or the length of `listed`, or the version tag that a member was found under
     int32_t* listed   # the offsets of a list of operands, with the low bit set on those that are consumed
 
 cdef struct Place:
     int32_t source   # an index into Code.places
     int32_t handler  # the index of the `catch` that protects the instruction, or -1
+    uint32_t seen    # one bit for each Pair that an operator has met
 
-cdef struct Frame
+cdef struct Frame "Frame"
 
-cdef struct Body:
+cdef struct Body "Body":
     Instruction* start  # NULL until the code is prepared
     int plain_arity     # the number of parameters if all are positional; -1 if not, or until the code is prepared
     int object_count
     int fixed_count
-    int spares_wanted
+    int spares_wanted   # how many more frames may be kept
     Frame* spare        # frames to use again, with their constants in place and their object registers empty
     Scalar* fixed       # the image of what lies below a frame's header
     Place* places       # by instruction
     PyObject* code      # the Code that this is part of
 
-cdef struct Frame:
+cdef struct Frame "Frame":
     Body* body
     PyObject* function
     Instruction* pc     # the instruction that last called out or suspended
     Frame* caller       # NULL in an entry frame, the first of a run of the interpreter
+    bint is_kept        # whether it becomes a spare when it is released
     # In entry frames only. These links are not on the C stack, which a greenlet may swap out.
     Frame* innermost
     Frame* outer_entry
 
 # One run of the interpreter.
-cdef struct Machine:
+cdef struct Machine "Machine":
     Frame* entry
     GuestThread* thread
     ThreadState* state
@@ -97,7 +99,7 @@ cdef inline Place* place_of(Frame* frame) noexcept:
     return &frame.body.places[frame.pc - frame.body.start]
 
 
-cdef Frame* allocate_frame(Body* body) noexcept:
+cdef Frame* allocate_frame "fs_allocate_frame"(Body* body) noexcept:
     cdef int i
     cdef size_t below = body.fixed_count * sizeof(Word)
     cdef char* block = <char*>PyMem_Malloc(below + sizeof(Frame) + body.object_count * sizeof(Word))
@@ -105,7 +107,9 @@ cdef Frame* allocate_frame(Body* body) noexcept:
         return <Frame*>raise_no_memory()
     memcpy(block, body.fixed, below)
     cdef Frame* frame = <Frame*>(block + below)
-    frame.body = body
+    frame.body, frame.is_kept = body, not FS_FREE_THREADED and body.spares_wanted > 0
+    if frame.is_kept:
+        body.spares_wanted -= 1
     for i in range(body.object_count):
         object_registers(frame)[i] = UNSET
     return frame
@@ -115,25 +119,28 @@ cdef inline void free_frame(Frame* frame) noexcept:
     PyMem_Free(<Word*>frame - frame.body.fixed_count)
 
 
-cdef inline Frame* new_frame(Body* body, PyObject* function) noexcept:
-    """A frame with empty object registers, or NULL with an error."""
+cdef inline Frame* bare_frame(Body* body) noexcept:
+    """A frame with empty object registers and no function yet, or NULL with an error."""
     cdef Frame* frame = body.spare
-    if not FS_FREE_THREADED and likely(frame != NULL):
-        body.spare = frame.caller
-        body.spares_wanted += 1
-    else:
-        frame = allocate_frame(body)
-        if frame == NULL:
-            return NULL
-    frame.function = new_ref(function)
-    frame.pc = body.start
+    if FS_FREE_THREADED or unlikely(frame == NULL):
+        return allocate_frame(body)
+    body.spare = frame.caller
+    return frame
+
+
+cdef inline Frame* new_frame(Body* body, PyObject* function) noexcept:
+    cdef Frame* frame = bare_frame(body)
+    if likely(frame != NULL):
+        frame.function = new_ref(function)
+        frame.pc = body.start
     return frame
 
 
 cdef inline void clear_registers(Word* first, Py_ssize_t count) noexcept:
-    cdef int i
-    for i in range(count):
-        put_word(first + i, UNSET)
+    cdef Word* end = first + count
+    while first != end:
+        put_word(first, UNSET)
+        first += 1
 
 
 cdef inline void release_frame(Frame* frame) noexcept:
@@ -141,8 +148,7 @@ cdef inline void release_frame(Frame* frame) noexcept:
     cdef Body* body = frame.body
     cdef PyObject* function = frame.function
     clear_registers(object_registers(frame), body.object_count)
-    if not FS_FREE_THREADED and likely(body.spares_wanted > 0):
-        body.spares_wanted -= 1
+    if likely(frame.is_kept):
         frame.caller = body.spare
         body.spare = frame
     else:
@@ -150,7 +156,7 @@ cdef inline void release_frame(Frame* frame) noexcept:
     decref(function)
 
 
-cdef PyObject* box_in_place(Frame* frame, int32_t offset) except NULL:
+cdef PyObject* box_in_place "fs_box_in_place"(Frame* frame, int32_t offset) except NULL:
     cdef Word* register = word_at(frame, offset)
     if register[0] == UNSET:
         raise_unset(frame, register_at(offset), False)
@@ -181,6 +187,8 @@ cdef inline bint take_operand(Frame* frame, int32_t offset, bint consumed, Word*
 
 
 cdef inline void drop_pair(Frame* frame, Instruction* pc) noexcept:
+    if not pc.consumes:
+        return
     if pc.consumes & CONSUMES_B:
         drop_word(word_at(frame, pc.b))
     if pc.consumes & CONSUMES_C:

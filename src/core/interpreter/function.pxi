@@ -19,7 +19,7 @@ cdef class Function:
         for cell in closure:
             if type(cell) is not Cell:
                 raise TypeError(f"a closure holds cells, not {type(cell).__qualname__!r}")
-        self.vectorcall = <vectorcallfunc>call_function
+        self.vectorcall = <vectorcallfunc>call_compiled
         self.body, self.code, self.closure = &code.body, code, closure
 
     def __get__(self, instance: object, owner: object) -> object:

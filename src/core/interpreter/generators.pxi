@@ -55,14 +55,16 @@ cdef class Resumable:
             self.shut()
         return 0
 
-    cdef bint is_at(self, void* helper) noexcept:
+    @cython.final
+    cdef inline bint is_at(self, void* helper) noexcept:
         """Whether it is suspended at the operation with that helper."""
         return self.frame != NULL and not self.running and OPERATION_ROWS[self.frame.pc.row].helper == helper
 
     cdef bint is_suspended(self) noexcept:
         return self.is_at(<void*>do_yield) or self.is_at(<void*>do_delegate)
 
-    cdef int claim(self) except -1:
+    @cython.final
+    cdef inline int claim(self) except -1:
         """Keeps every other user of the frame out, until `running` is reset."""
         with cython.critical_section(self):
             if self.running:
@@ -70,11 +72,13 @@ cdef class Resumable:
             self.running = True
         return 0
 
-    cdef void unclaim(self) noexcept:
+    @cython.final
+    cdef inline void unclaim(self) noexcept:
         with cython.critical_section(self):
             self.running = False
 
-    cdef object resume(self, object sent, object thrown, bint* finished):
+    @cython.final
+    cdef inline object resume(self, object sent, object thrown, bint* finished):
         """Gives the next value that is yielded, or else sets `finished` and gives the one returned."""
         check_stack()
         self.claim()
@@ -88,7 +92,8 @@ cdef class Resumable:
         finally:
             self.unclaim()
 
-    cdef object run(self, object sent, object thrown, bint* finished):
+    @cython.final
+    cdef inline object run(self, object sent, object thrown, bint* finished):
         cdef Machine machine
         cdef Frame* frame = self.frame
         cdef Instruction* pc = frame.pc
@@ -128,7 +133,8 @@ cdef class Resumable:
             error.__cause__ = error.__context__ = cause
         return reraise_exception(error)
 
-    cdef object step(self, object sent, object thrown):
+    @cython.final
+    cdef inline object step(self, object sent, object thrown):
         cdef bint finished
         value = self.resume(sent, thrown, &finished)
         if finished:
@@ -234,8 +240,12 @@ cdef inline Instruction* suspend(Machine* machine, PyObject* result) noexcept:
     return &EXIT_INSTRUCTION
 
 
+cdef inline bint may_suspend(Machine* machine, Frame* frame) noexcept:
+    return frame.caller == NULL and machine.in_generator
+
+
 cdef inline int check_may_suspend(Machine* machine, Frame* frame) except -1:
-    if frame.caller != NULL or not machine.in_generator:
+    if not may_suspend(machine, frame):
         raise RuntimeError("only a generator that has started can yield")
     return 0
 

@@ -72,7 +72,7 @@ cdef Instruction* do_loop(Machine* machine, Frame* frame, Instruction* pc) excep
 
 cdef PyObject* enforce_limit(Machine* machine) except NULL:
     """Whatever a guest did about its limit, the run ends in that error."""
-    if machine.result == NULL and error_matches(LimitExceeded):
+    if machine.result == NULL and error_matches(<PyObject*>LimitExceeded):
         return NULL
     clear_error()
     xdecref(machine.result)

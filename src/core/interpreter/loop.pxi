@@ -3,7 +3,7 @@
 # A case here is only the fast way through an operation: it either finishes the instruction and continues, or changes
 # nothing and falls out to `perform`, where the helper from the operation table has the whole meaning.
 
-cdef Instruction* perform(Machine* machine, Frame* frame, Instruction* pc, int missed) except NULL:
+cdef Instruction* perform "fs_perform"(Machine* machine, Frame* frame, Instruction* pc) except NULL:
     """Runs one instruction by its helper, and gives the next."""
     cdef Row* row = &OPERATION_ROWS[pc.row]
     cdef PyObject* first
@@ -19,7 +19,7 @@ cdef Instruction* perform(Machine* machine, Frame* frame, Instruction* pc, int m
             return NULL
         scalar_at(frame, pc.a)[0] = result
         return pc + 1
-    if row.is_operator and learn_primitive(frame, pc, row, missed):
+    if row.is_operator and learn_primitive(frame, pc, row):
         return pc
     first = object_at(frame, pc.b)
     if row.shape == GIVES_OBJECT:
@@ -40,7 +40,7 @@ cdef Instruction* perform(Machine* machine, Frame* frame, Instruction* pc, int m
     return pc + 1
 
 
-ctypedef Instruction* (*Performer)(Machine*, Frame*, Instruction*, int) noexcept
+ctypedef Instruction* (*Performer)(Machine*, Frame*, Instruction*) noexcept
 
 
 cdef inline int64_t int_b(Frame* frame, Instruction* pc) noexcept:
@@ -69,6 +69,19 @@ cdef inline Instruction* set_float(Frame* frame, Instruction* pc, double number)
     return pc + 1
 
 
+cdef inline Instruction* go_round(Instruction* edge, bint test_jumps) noexcept:
+    if likely(test_jumps):
+        return <Instruction*>(<char*>edge + edge.d)
+    return jump_target(edge) + 1
+
+
+cdef inline Instruction* or_unwind(Machine* machine, Frame** frame, Instruction* following) noexcept:
+    if unlikely(following == NULL):
+        following = unwind(machine)
+        frame[0] = machine.entry.innermost
+    return following
+
+
 cdef inline int plain_truth(Word word) noexcept:
     """1 or 0 for a bool, None or an unboxed int, and -1 for anything else."""
     if word == word_of(TRUE_OBJECT):
@@ -78,134 +91,218 @@ cdef inline int plain_truth(Word word) noexcept:
     return word != TAG_INT if word & TAG_BITS == TAG_INT else -1
 
 
-cdef void interpret(Machine* machine, Instruction* pc) noexcept:
-    cdef Frame* frame = machine.entry
+cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
+    """Runs the entry frame from `pc`, or raises the pending error in it if that is NULL. No machine means set-up."""
+    cdef Frame* frame
     cdef Frame* other
-    cdef Handler handler
+    cdef int handler
     cdef int64_t i, j
     cdef double x, y
     cdef Word word
     cdef PyObject** item
+    cdef PyObject* member
     cdef char* element
-    if pc == NULL:
+    if unlikely(pc == NULL):
+        if machine == NULL:
+            fs_prepare_cases()
+            return
         pc = unwind(machine)
+    frame = machine.entry
     while True:
-        handler = <Handler>pc.handler
-        if unlikely(handler == DO_SITE_PRIMITIVE):
-            handler = <Handler>pc.rule if keeps_primitive(frame, pc) else DO_HELPER
+        handler = pc.handler
+        fs_go_to_case(handler)
+        fs_switch()
+        if handler == DO_SITE_PRIMITIVE:
+            fs_case(DO_SITE_PRIMITIVE)
+            handler = pc.detail if keeps_primitive(frame, pc) else DO_HELPER
+            fs_go_to_case(handler)
 
         # Control
         if handler == DO_JUMP:
+            fs_case(handler)
             pc = jump_target(pc)
             continue
         elif handler == DO_LOOP:
+            fs_case(handler)
             if likely(not needs_attention(machine)):
                 pc = jump_target(pc)
                 continue
+        elif handler == DO_LOOP_WHILE_LT:
+            fs_case(handler)
+            if likely(not needs_attention(machine)):
+                pc = go_round(pc, int_b(frame, pc) < int_c(frame, pc))
+                continue
+        elif handler == DO_ADD_AND_LOOP:
+            fs_case(handler)
+            if likely(not fs_add_overflows(int_b(frame, pc), int_c(frame, pc), &i)):
+                pc = set_int(frame, pc, i)
+                if likely(not needs_attention(machine)):
+                    pc = go_round(pc, int_b(frame, pc) < int_c(frame, pc))
+                continue
+        elif handler == DO_LOOP_WHILE:
+            fs_case(handler)
+            if likely(not needs_attention(machine)):
+                pc = go_round(pc, int_outcome(int_b(frame, pc), int_c(frame, pc)) & pc.outcomes != 0)
+                continue
         elif handler == DO_JUMP_LT:
+            fs_case(handler)
             if int_b(frame, pc) < int_c(frame, pc):
                 pc = jump_target(pc)
                 continue
             pc += 1
             continue
         elif handler == DO_JUMP_LE:
+            fs_case(handler)
             if int_b(frame, pc) <= int_c(frame, pc):
                 pc = jump_target(pc)
                 continue
             pc += 1
             continue
         elif handler == DO_JUMP_EQ:
+            fs_case(handler)
             if int_b(frame, pc) == int_c(frame, pc):
                 pc = jump_target(pc)
                 continue
             pc += 1
             continue
         elif handler == DO_JUMP_NE:
+            fs_case(handler)
             if int_b(frame, pc) != int_c(frame, pc):
                 pc = jump_target(pc)
                 continue
             pc += 1
             continue
         elif handler == DO_JUMP_UINTS:
+            fs_case(handler)
             i = int_outcome(int_b(frame, pc) ^ INT64_MIN, int_c(frame, pc) ^ INT64_MIN)
             pc = jump_target(pc) if i & pc.d else pc + 1
             continue
         elif handler == DO_JUMP_FLOATS:
+            fs_case(handler)
             pc = jump_target(pc) if float_outcome(float_b(frame, pc), float_c(frame, pc)) & pc.d else pc + 1
             continue
         elif handler == DO_JUMP_TABLE:
+            fs_case(handler)
             pc += 1 + min(<uint64_t>int_b(frame, pc), <uint64_t>pc.c)
             continue
         elif handler == DO_JUMP_IF or handler == DO_JUMP_UNLESS:
+            fs_case(handler)
             i = plain_truth(word_at(frame, pc.b)[0])
             if i >= 0:
                 drop_pair(frame, pc)
-                pc = jump_target(pc) if i == (handler == DO_JUMP_IF) else pc + 1
+                pc = jump_target(pc) if i == (pc.handler == DO_JUMP_IF) else pc + 1
                 continue
         elif handler == DO_JUMP_IF_SAME or handler == DO_JUMP_UNLESS_SAME:
+            fs_case(handler)
             if is_pointer(word_at(frame, pc.b)[0] | word_at(frame, pc.c)[0]):
                 i = int_b(frame, pc) == int_c(frame, pc)
                 drop_pair(frame, pc)
-                pc = jump_target(pc) if i == (handler == DO_JUMP_IF_SAME) else pc + 1
+                pc = jump_target(pc) if i == (pc.handler == DO_JUMP_IF_SAME) else pc + 1
                 continue
-        elif handler == DO_CALL or handler == DO_CALL_METHOD:
-            i = handler == DO_CALL_METHOD and lacks_receiver(frame, pc)
-            other = enter_plainly(machine, frame, pc, word_at(frame, pc.b)[0], i)
+        elif handler == DO_CALL:
+            fs_case(handler)
+            other = enter_operand(machine, frame, pc, 0)
+            if likely(other != NULL):
+                frame, pc = other, first_instruction(other)
+                continue
+            if is_plain_host_call(machine, frame, pc):
+                pc = or_unwind(machine, &frame, (<HostCaller>call_host)(frame, pc, 0))
+                continue
+        elif handler == DO_CALL_METHOD:
+            fs_case(handler)
+            i = lacks_receiver(frame, pc)
+            other = enter_operand(machine, frame, pc, i)
             if other != NULL:
-                frame, pc = other, other.pc
+                frame, pc = other, first_instruction(other)
                 continue
+            if is_plain_host_call(machine, frame, pc):
+                pc = or_unwind(machine, &frame, (<HostCaller>call_host)(frame, pc, i))
+                continue
+        elif handler == DO_LOAD_METHOD:
+            fs_case(handler)
+            if load_known_method(frame, pc):
+                pc += 1
+                continue
+        elif handler == DO_ADVANCE:
+            fs_case(handler)
+            if likely(next_slot(word_at(frame, pc.c)[0]) != NULL):
+                frame.pc = pc
+                pc = or_unwind(machine, &frame, advance_iterator(frame, pc))
+                continue
+        elif handler == DO_YIELD:
+            fs_case(handler)
+            if likely(may_suspend(machine, frame)) and take_operand(frame, pc.b, pc.consumes, &word):
+                frame.pc, machine.result = pc, object_from(word)
+                machine.suspended = machine.result != NULL
+                return
         elif handler == DO_SITE:
+            fs_case(handler)
             other = enter_site_target(machine, frame, pc)
-            if other != NULL:
-                frame, pc = other, other.pc
+            if likely(other != NULL):
+                frame, pc = other, first_instruction(other)
                 continue
         elif handler == DO_RETURN:
+            fs_case(handler)
             # The frame ends, so a variable is given away like a temporary.
             if likely(take_operand(frame, pc.b, pc.b > 0, &word)):
                 if frame.caller == NULL:
                     machine.result = object_from(word)
                     return
-                other = pop_frame(machine, frame)
-                release_frame(frame)
-                frame = give_to_caller(other, word)
-                pc = frame.pc + 1
+                pc = return_to_caller(machine, &frame, word)
+                continue
+        elif handler == DO_RETURN_INT64:
+            fs_case(handler)
+            if likely(tag_int(int_b(frame, pc), &word)):
+                if frame.caller == NULL:
+                    machine.result = object_from(word)
+                    return
+                pc = return_to_caller(machine, &frame, word)
                 continue
         elif handler == DO_EXIT:
+            fs_case(handler)
             return
         elif handler == DO_NOTHING:
+            fs_case(handler)
             pc += 1
             continue
 
         # Registers
         elif handler == DO_MOVE:
+            fs_case(handler)
             if take_operand(frame, pc.b, pc.consumes, &word):
                 put_word(word_at(frame, pc.a), word)
                 pc += 1
                 continue
         elif handler == DO_MOVE_SCALAR:
+            fs_case(handler)
             pc = set_int(frame, pc, int_b(frame, pc))
             continue
         elif handler == DO_CLEAR:
+            fs_case(handler)
             frame.pc = pc
             clear_registers(word_at(frame, pc.a), pc.b)
             pc += 1
             continue
         elif handler == DO_CHECK_SET:
+            fs_case(handler)
             if likely(word_at(frame, pc.b)[0] != UNSET):
                 pc += 1
                 continue
         elif handler == DO_LOAD_FREE:
+            fs_case(handler)
             if not FS_FREE_THREADED and (<Cell>free_cell(frame, pc.b)).content is not NO_VALUE:
                 put_word(word_at(frame, pc.a), word_of(new_ref(<PyObject*>(<Cell>free_cell(frame, pc.b)).content)))
                 pc += 1
                 continue
         elif handler == DO_CURRENT_FUNCTION:
+            fs_case(handler)
             put_word(word_at(frame, pc.a), word_of(new_ref(frame.function)))
             pc += 1
             continue
 
         # Conversions
         elif handler == DO_BOX_INT:
+            fs_case(handler)
             i = int_b(frame, pc)
             if pc.c == KIND_BOOLEAN:
                 pc = put_truth(frame, pc, i != 0)
@@ -213,35 +310,52 @@ cdef void interpret(Machine* machine, Instruction* pc) noexcept:
             if (i >= 0 or pc.c != KIND_UINT64) and put_int(frame, pc, i):
                 pc += 1
                 continue
+        elif handler == DO_BOX_INT64:
+            fs_case(handler)
+            if likely(tag_int(int_b(frame, pc), &word)):
+                put_word(word_at(frame, pc.a), word)
+                pc += 1
+                continue
+        elif handler == DO_UNBOX_INT64:
+            fs_case(handler)
+            if likely(read_int(word_at(frame, pc.b)[0], &i)):
+                drop_pair(frame, pc)
+                pc = set_int(frame, pc, i)
+                continue
         elif handler == DO_BOX_FLOAT:
+            fs_case(handler)
             if put_float(frame, pc, float_b(frame, pc)):
                 pc += 1
                 continue
         elif handler == DO_UNBOX_INT:
-            if read_int(word_at(frame, pc.b)[0], &i) and (
-                pc.c == KIND_INT64 or is_integer_kind(<ValueKind>pc.c) and integer_fits(<ValueKind>pc.c, i)
-            ):
+            fs_case(handler)
+            if pc.c <= KIND_UINT64 and read_int(word_at(frame, pc.b)[0], &i) and integer_fits(<ValueKind>pc.c, i):
                 drop_pair(frame, pc)
                 pc = set_int(frame, pc, i)
                 continue
         elif handler == DO_UNBOX_FLOAT:
+            fs_case(handler)
             if pc.c == KIND_FLOAT64 and read_float(word_at(frame, pc.b)[0], &x):
                 drop_pair(frame, pc)
                 pc = set_float(frame, pc, x)
                 continue
         elif handler == DO_NARROW_INT:
+            fs_case(handler)
             if likely(integer_fits(<ValueKind>pc.c, int_b(frame, pc))):
                 pc = set_int(frame, pc, int_b(frame, pc))
                 continue
         elif handler == DO_WRAP_INT:
+            fs_case(handler)
             pc = set_int(frame, pc, wrap_integer(<ValueKind>pc.c, int_b(frame, pc)).i)
             continue
         elif handler == DO_INT_TO_FLOAT:
+            fs_case(handler)
             pc = set_float(frame, pc, <double>int_b(frame, pc))
             continue
 
         # Typed arrays and arithmetic
         elif handler == DO_LOAD_ELEMENT:
+            fs_case(handler)
             element = find_element(frame, pc, pc.d, False)
             if likely(element != NULL):
                 i = load_scalar(<ValueKind>pc.d, element).i
@@ -249,6 +363,7 @@ cdef void interpret(Machine* machine, Instruction* pc) noexcept:
                 pc = set_int(frame, pc, i)
                 continue
         elif handler == DO_STORE_ELEMENT:
+            fs_case(handler)
             element = find_element(frame, pc, pc.a, True)
             if likely(element != NULL):
                 store_scalar(<ValueKind>pc.a, element, scalar_at(frame, pc.d)[0])
@@ -256,170 +371,229 @@ cdef void interpret(Machine* machine, Instruction* pc) noexcept:
                 pc += 1
                 continue
         elif handler == DO_ADD_INT:
+            fs_case(handler)
             if likely(not fs_add_overflows(int_b(frame, pc), int_c(frame, pc), &i)):
                 pc = set_int(frame, pc, i)
                 continue
         elif handler == DO_SUB_INT:
+            fs_case(handler)
             if likely(not fs_sub_overflows(int_b(frame, pc), int_c(frame, pc), &i)):
                 pc = set_int(frame, pc, i)
                 continue
         elif handler == DO_MUL_INT:
+            fs_case(handler)
             if likely(not fs_mul_overflows(int_b(frame, pc), int_c(frame, pc), &i)):
                 pc = set_int(frame, pc, i)
                 continue
         elif handler == DO_FLOORDIV_INT:
+            fs_case(handler)
             if likely(int_c(frame, pc) > 0):
                 pc = set_int(frame, pc, floor_quotient(int_b(frame, pc), int_c(frame, pc)))
                 continue
         elif handler == DO_MOD_INT:
+            fs_case(handler)
             if likely(int_c(frame, pc) > 0):
                 pc = set_int(frame, pc, floor_remainder(int_b(frame, pc), int_c(frame, pc)))
                 continue
         elif handler == DO_LSHIFT_INT:
+            fs_case(handler)
             if likely(int_c(frame, pc) >= 0 and not shift_overflows(int_b(frame, pc), int_c(frame, pc), &i)):
                 pc = set_int(frame, pc, i)
                 continue
         elif handler == DO_RSHIFT_INT:
+            fs_case(handler)
             if likely(<uint64_t>int_c(frame, pc) < 64):
                 pc = set_int(frame, pc, int_b(frame, pc) >> int_c(frame, pc))
                 continue
         elif handler == DO_RSHIFT_UINT:
+            fs_case(handler)
             if likely(<uint64_t>int_c(frame, pc) < 64):
                 pc = set_int(frame, pc, <uint64_t>int_b(frame, pc) >> int_c(frame, pc))
                 continue
         elif handler == DO_AND_INT:
+            fs_case(handler)
             pc = set_int(frame, pc, int_b(frame, pc) & int_c(frame, pc))
             continue
         elif handler == DO_OR_INT:
+            fs_case(handler)
             pc = set_int(frame, pc, int_b(frame, pc) | int_c(frame, pc))
             continue
         elif handler == DO_XOR_INT:
+            fs_case(handler)
             pc = set_int(frame, pc, int_b(frame, pc) ^ int_c(frame, pc))
             continue
         elif handler == DO_WRAPPING_ADD:
+            fs_case(handler)
             pc = set_int(frame, pc, <uint64_t>int_b(frame, pc) + <uint64_t>int_c(frame, pc))
             continue
         elif handler == DO_WRAPPING_SUB:
+            fs_case(handler)
             pc = set_int(frame, pc, <uint64_t>int_b(frame, pc) - <uint64_t>int_c(frame, pc))
             continue
         elif handler == DO_WRAPPING_MUL:
+            fs_case(handler)
             pc = set_int(frame, pc, <uint64_t>int_b(frame, pc) * <uint64_t>int_c(frame, pc))
             continue
         elif handler == DO_ADD_FLOAT:
+            fs_case(handler)
             pc = set_float(frame, pc, float_b(frame, pc) + float_c(frame, pc))
             continue
         elif handler == DO_SUB_FLOAT:
+            fs_case(handler)
             pc = set_float(frame, pc, float_b(frame, pc) - float_c(frame, pc))
             continue
         elif handler == DO_MUL_FLOAT:
+            fs_case(handler)
             pc = set_float(frame, pc, float_b(frame, pc) * float_c(frame, pc))
             continue
         elif handler == DO_TRUEDIV_FLOAT:
+            fs_case(handler)
             if likely(float_c(frame, pc) != 0):
                 pc = set_float(frame, pc, float_b(frame, pc) / float_c(frame, pc))
                 continue
 
         # The primitive rules. Their ints have 62 bits at most, so a sum or a quotient cannot overflow.
         elif handler == DO_ADD_INTS:
+            fs_case(handler)
             if read_ints(frame, pc, &i, &j) and put_int(frame, pc, i + j):
                 pc += 1
                 continue
         elif handler == DO_SUB_INTS:
+            fs_case(handler)
             if read_ints(frame, pc, &i, &j) and put_int(frame, pc, i - j):
                 pc += 1
                 continue
         elif handler == DO_MUL_INTS:
+            fs_case(handler)
             if read_ints(frame, pc, &i, &j) and not fs_mul_overflows(i, j, &i) and put_int(frame, pc, i):
                 pc += 1
                 continue
         elif handler == DO_TRUEDIV_INTS:
+            fs_case(handler)
             if read_int_as_float(word_at(frame, pc.b)[0], &x) and read_int_as_float(word_at(frame, pc.c)[0], &y):
                 if y != 0 and put_float(frame, pc, x / y):
                     pc += 1
                     continue
         elif handler == DO_FLOORDIV_INTS:
+            fs_case(handler)
             if read_ints(frame, pc, &i, &j) and j != 0 and put_int(frame, pc, floor_quotient(i, j)):
                 pc += 1
                 continue
         elif handler == DO_MOD_INTS:
+            fs_case(handler)
             if read_ints(frame, pc, &i, &j) and j != 0 and put_int(frame, pc, floor_remainder(i, j)):
                 pc += 1
                 continue
         elif handler == DO_LSHIFT_INTS:
+            fs_case(handler)
             if read_ints(frame, pc, &i, &j) and j >= 0 and not shift_overflows(i, j, &i) and put_int(frame, pc, i):
                 pc += 1
                 continue
         elif handler == DO_RSHIFT_INTS:
+            fs_case(handler)
             if read_ints(frame, pc, &i, &j) and <uint64_t>j < 64 and put_int(frame, pc, i >> j):
                 pc += 1
                 continue
         elif handler == DO_AND_INTS:
+            fs_case(handler)
             if read_ints(frame, pc, &i, &j) and put_int(frame, pc, i & j):
                 pc += 1
                 continue
         elif handler == DO_OR_INTS:
+            fs_case(handler)
             if read_ints(frame, pc, &i, &j) and put_int(frame, pc, i | j):
                 pc += 1
                 continue
         elif handler == DO_XOR_INTS:
+            fs_case(handler)
             if read_ints(frame, pc, &i, &j) and put_int(frame, pc, i ^ j):
                 pc += 1
                 continue
         elif handler == DO_COMPARE_INTS:
+            fs_case(handler)
             if read_ints(frame, pc, &i, &j):
                 pc = put_truth(frame, pc, int_outcome(i, j) & pc.outcomes != 0)
                 continue
         elif handler == DO_ADD_FLOATS:
+            fs_case(handler)
             if read_floats(frame, pc, &x, &y) and put_float(frame, pc, x + y):
                 pc += 1
                 continue
         elif handler == DO_SUB_FLOATS:
+            fs_case(handler)
             if read_floats(frame, pc, &x, &y) and put_float(frame, pc, x - y):
                 pc += 1
                 continue
         elif handler == DO_MUL_FLOATS:
+            fs_case(handler)
             if read_floats(frame, pc, &x, &y) and put_float(frame, pc, x * y):
                 pc += 1
                 continue
         elif handler == DO_TRUEDIV_FLOATS:
+            fs_case(handler)
             if read_floats(frame, pc, &x, &y) and y != 0 and put_float(frame, pc, x / y):
                 pc += 1
                 continue
         elif handler == DO_COMPARE_FLOATS:
+            fs_case(handler)
             if read_floats(frame, pc, &x, &y):
                 pc = put_truth(frame, pc, float_outcome(x, y) & pc.outcomes != 0)
                 continue
         elif handler == DO_NEGATE:
+            fs_case(handler)
             word = word_at(frame, pc.b)[0]
             if (read_int(word, &i) and put_int(frame, pc, -i)) or (read_float(word, &x) and put_float(frame, pc, -x)):
                 pc += 1
                 continue
         elif handler == DO_GET_ITEM:
+            fs_case(handler)
             item = find_item(frame, pc)
             if item != NULL:
                 put_result(frame, pc, word_of(new_ref(item[0])))
                 pc += 1
                 continue
         elif handler == DO_SET_ITEM:
+            fs_case(handler)
             item = find_item(frame, pc) if pc.pair == PAIR_LIST_INT else NULL
             if item != NULL and replace_item(frame, pc, item):
                 pc += 1
                 continue
+        elif handler == DO_GET_KEY:
+            fs_case(handler)
+            if is_dict_and_str(word_at(frame, pc.b)[0], word_at(frame, pc.c)[0]):
+                frame.pc = pc
+                pc = or_unwind(machine, &frame, look_up_key(frame, pc))
+                continue
+        elif handler == DO_GET_SLOT:
+            fs_case(handler)
+            member = remembered_member(frame, pc, True)
+            if likely(member != NULL):
+                put_result(frame, pc, word_of(new_ref(member)))
+                pc += 1
+                continue
+        elif handler == DO_GET_INSTANCE_VALUE:
+            fs_case(handler)
+            member = remembered_member(frame, pc, False)
+            if likely(member != NULL):
+                put_result(frame, pc, word_of(new_ref(member)))
+                pc += 1
+                continue
         elif handler == DO_APPEND_STR:
+            fs_case(handler)
             if can_append_in_place(frame, pc):
                 frame.pc = pc
-                pc = append_in_place(frame, pc)
-                if pc == NULL:
-                    pc = unwind(machine)
-                    frame = machine.entry.innermost
+                pc = or_unwind(machine, &frame, append_in_place(frame, pc))
                 continue
         elif handler == DO_HELPER:
-            pass
+            fs_case(handler)
         else:
             fs_unreachable()
 
         frame.pc = pc
-        pc = (<Performer>perform)(machine, frame, pc, handler)
+        pc = (<Performer>perform)(machine, frame, pc)
         if unlikely(pc == NULL):
             pc = unwind(machine)
         frame = machine.entry.innermost
+
+
+interpret(NULL, NULL)

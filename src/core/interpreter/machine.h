@@ -1,4 +1,5 @@
-/* What the interpreter needs and Cython cannot say: thread-local state, checked arithmetic and a cheap clock. */
+/* What the interpreter needs and Cython cannot say: thread-local state, checked arithmetic, threaded
+ * dispatch, attributes of functions and a cheap clock. */
 #ifndef FASTSITE_MACHINE_H
 #define FASTSITE_MACHINE_H
 
@@ -44,6 +45,52 @@ static inline int fs_mul_overflows(int64_t a, int64_t b, int64_t *out) {
 
 #define fs_unreachable() __assume(0)
 #endif
+
+/* Threaded dispatch, where the compiler has labels as values. Each case of the loop's switch begins with fs_case, which
+ * records its own address the first time that the switch reaches it. From then on fs_go_to_case jumps straight there,
+ * and the compiler copies that jump to the end of every case. */
+#if defined(__GNUC__) || defined(__clang__)
+static void *fs_cases[256];
+#define fs_prepare_cases() for (int fs_i = 0; fs_i < 256; fs_i++) fs_cases[fs_i] = &&fs_first_time
+#define fs_go_to_case(handler) goto *fs_cases[handler]
+#define fs_switch() fs_first_time:
+#define FS_CASE_AT(handler, line) fs_cases[handler] = &&fs_case_##line; fs_case_##line:
+#define FS_CASE_ON(handler, line) FS_CASE_AT(handler, line)
+#define fs_case(handler) FS_CASE_ON(handler, __LINE__)
+/* The compiler's own limits on inlining would leave calls in the hottest cases. */
+#define FS_FLATTEN __attribute__((flatten))
+#else
+#define fs_prepare_cases() ((void)0)
+#define fs_go_to_case(handler) ((void)0)
+#define fs_switch() ((void)0)
+#define fs_case(handler) ((void)0)
+#define FS_FLATTEN
+#endif
+
+/* GCC would merge the ends of similar cases, and with them the jumps that the processor predicts separately. */
+#if defined(__GNUC__) && !defined(__clang__)
+#define FS_KEEP_JUMPS_APART \
+    __attribute__((optimize("no-crossjumping", "no-gcse", "no-tree-tail-merge", "no-tree-slp-vectorize")))
+#else
+#define FS_KEEP_JUMPS_APART
+#endif
+
+/* Cython has no syntax for attributes, so these functions of the interpreter get theirs here. */
+typedef struct Machine Machine;
+typedef struct Frame Frame;
+typedef struct Instruction Instruction;
+typedef struct Body Body;
+static FS_FLATTEN FS_KEEP_JUMPS_APART Py_NO_INLINE void fs_interpret(Machine *, Instruction *);
+static FS_FLATTEN PyObject *fs_call_compiled(PyObject *, PyObject *const *, size_t, PyObject *);
+static FS_FLATTEN Py_NO_INLINE Instruction *fs_perform(Machine *, Frame *, Instruction *);
+static FS_FLATTEN Py_NO_INLINE Frame *fs_enter_site_target(Machine *, Frame *, Instruction *);
+static FS_FLATTEN Py_NO_INLINE Instruction *fs_call_host(Frame *, Instruction *, int);
+static Py_NO_INLINE Instruction *fs_unwind(Machine *);
+static Py_NO_INLINE Frame *fs_allocate_frame(Body *);
+static Py_NO_INLINE PyObject *fs_box_in_place(Frame *, int32_t);
+static Py_NO_INLINE int fs_take_boxed_argument(Frame *, int32_t *, int, Frame *);
+static Py_NO_INLINE Frame *fs_enter_carefully(Machine *, PyObject *, PyObject *const *, Py_ssize_t, PyObject *);
+static Py_NO_INLINE PyObject *fs_end_unusual_run(Machine *);
 
 /* Seconds on a steady clock. The rough reading is cheaper, and is never ahead of the exact one. */
 static inline double fs_seconds(int rough) {

@@ -134,18 +134,26 @@ cdef Instruction* do_jump_if_same(Machine* machine, Frame* frame, Instruction* p
     return jump_target(pc) if same == (pc.handler == DO_JUMP_IF_SAME) else pc + 1
 
 
+cdef inline UnaryHelper next_slot(Word word) noexcept:
+    return (<IteratorSlots*>type_of(pointer_in(word))).tp_iternext if is_pointer(word) else NULL
+
+
 cdef Instruction* do_advance(Machine* machine, Frame* frame, Instruction* pc) except NULL:
     cdef PyObject* iterator = object_at(frame, pc.c)
-    cdef UnaryHelper next_item = (<IteratorSlots*>type_of(iterator)).tp_iternext
-    if next_item == NULL:
+    if next_slot(word_of(iterator)) == NULL:
         raise TypeError(f"{type(<object>iterator).__qualname__!r} object is not an iterator")
-    cdef PyObject* item = next_item(iterator)
-    if item == NULL and pending_error() != NULL:
-        if not error_matches(StopIteration):
+    return advance_iterator(frame, pc)
+
+
+cdef inline Instruction* advance_iterator(Frame* frame, Instruction* pc) noexcept:
+    cdef Word iterator = word_at(frame, pc.c)[0]
+    cdef PyObject* item = next_slot(iterator)(pointer_in(iterator))
+    if unlikely(item == NULL) and pending_error() != NULL:
+        if not error_matches(<PyObject*>StopIteration):
             return NULL
         clear_error()
-    drop_operands(frame, pc)
-    if item == NULL:
+    drop_pair(frame, pc)
+    if unlikely(item == NULL):
         return jump_target(pc)
     put_word(word_at(frame, pc.b), word_of(item))
     return pc + 1

@@ -14,7 +14,7 @@
 cdef enum Handler:
     DO_HELPER  # no inline form
     DO_EXIT, DO_NOTHING, DO_JUMP, DO_LOOP, DO_JUMP_TABLE, DO_CALL, DO_CALL_METHOD, DO_RETURN
-    DO_SITE, DO_SITE_PRIMITIVE, DO_LOAD_ELEMENT, DO_STORE_ELEMENT
+    DO_ADVANCE, DO_YIELD, DO_SITE, DO_SITE_PRIMITIVE, DO_LOAD_ELEMENT, DO_STORE_ELEMENT
     DO_MOVE, DO_MOVE_SCALAR, DO_CLEAR, DO_CHECK_SET, DO_LOAD_FREE, DO_CURRENT_FUNCTION
     DO_JUMP_IF, DO_JUMP_UNLESS, DO_JUMP_IF_SAME, DO_JUMP_UNLESS_SAME
     DO_JUMP_LT, DO_JUMP_LE, DO_JUMP_EQ, DO_JUMP_NE, DO_JUMP_UINTS, DO_JUMP_FLOATS
@@ -22,11 +22,14 @@ cdef enum Handler:
     DO_ADD_INT, DO_SUB_INT, DO_MUL_INT, DO_FLOORDIV_INT, DO_MOD_INT, DO_LSHIFT_INT, DO_RSHIFT_INT, DO_RSHIFT_UINT
     DO_AND_INT, DO_OR_INT, DO_XOR_INT, DO_WRAPPING_ADD, DO_WRAPPING_SUB, DO_WRAPPING_MUL
     DO_ADD_FLOAT, DO_SUB_FLOAT, DO_MUL_FLOAT, DO_TRUEDIV_FLOAT
+    # Special cases, which the assembler chooses.
+    DO_BOX_INT64, DO_UNBOX_INT64, DO_RETURN_INT64, DO_LOOP_WHILE_LT, DO_LOOP_WHILE, DO_ADD_AND_LOOP
     # The primitive rules of operators on objects.
     DO_ADD_INTS, DO_SUB_INTS, DO_MUL_INTS, DO_TRUEDIV_INTS, DO_FLOORDIV_INTS, DO_MOD_INTS
     DO_LSHIFT_INTS, DO_RSHIFT_INTS, DO_AND_INTS, DO_OR_INTS, DO_XOR_INTS, DO_COMPARE_INTS
     DO_ADD_FLOATS, DO_SUB_FLOATS, DO_MUL_FLOATS, DO_TRUEDIV_FLOATS, DO_COMPARE_FLOATS
-    DO_GET_ITEM, DO_SET_ITEM, DO_APPEND_STR, DO_NEGATE
+    DO_GET_ITEM, DO_SET_ITEM, DO_GET_KEY, DO_APPEND_STR, DO_NEGATE, DO_GET_SLOT, DO_GET_INSTANCE_VALUE
+    DO_LOAD_METHOD
 
 # The C signature of a helper, and so how it fails.
 cdef enum HelperShape:
@@ -163,17 +166,17 @@ cdef int define_operations() except -1:
     inline_only("jump", b"L", DO_JUMP)
     on_frame("loop", b"B", <void*>do_loop, DO_LOOP)
     inline_only("jump_table", b"in", DO_JUMP_TABLE)  # skips i of the n instructions that follow, or all of them
-    inline_only("jump_lt", b"Lii", DO_JUMP_LT)
-    inline_only("jump_le", b"Lii", DO_JUMP_LE)
-    inline_only("jump_eq", b"Lii", DO_JUMP_EQ)
-    inline_only("jump_ne", b"Lii", DO_JUMP_NE)
+    define("jump_lt", b"Lii", NO_HELPER, NULL, DO_JUMP_LT).outcomes = IS_LESS
+    define("jump_le", b"Lii", NO_HELPER, NULL, DO_JUMP_LE).outcomes = IS_LESS | IS_EQUAL
+    define("jump_eq", b"Lii", NO_HELPER, NULL, DO_JUMP_EQ).outcomes = IS_EQUAL
+    define("jump_ne", b"Lii", NO_HELPER, NULL, DO_JUMP_NE).outcomes = IS_LESS | IS_GREATER
     inline_only("jump_uints", b"Liin", DO_JUMP_UINTS)  # if the Outcome of comparing them is one of the bits of n
     inline_only("jump_floats", b"Lffn", DO_JUMP_FLOATS)
     on_frame("jump_if", b"Lo", <void*>do_jump_if, DO_JUMP_IF)
     on_frame("jump_unless", b"Lo", <void*>do_jump_if, DO_JUMP_UNLESS)
     on_frame("jump_if_same", b"Loo", <void*>do_jump_if_same, DO_JUMP_IF_SAME)
     on_frame("jump_unless_same", b"Loo", <void*>do_jump_if_same, DO_JUMP_UNLESS_SAME)
-    on_frame("advance", b"LOo", <void*>do_advance)  # stores an iterator's next item, or jumps
+    on_frame("advance", b"LOo", <void*>do_advance, DO_ADVANCE)  # stores an iterator's next item, or jumps
     on_objects("find_case", b"Ioo", <void*>find_case)
 
     # Registers and cells.
@@ -214,7 +217,7 @@ cdef int define_operations() except -1:
 
     # Generators and coroutines.
     on_frame("start", b"n", <void*>do_start)  # returns the frame, as the GeneratorKind n
-    on_frame("yield", b"Oo", <void*>do_yield)
+    on_frame("yield", b"Oo", <void*>do_yield, DO_YIELD)
     on_frame("delegate", b"Oo", <void*>do_delegate)  # yields all that an iterator does, and gives what it returns
     on_objects("awaitable", b"Oo", <void*>iterator_to_await)
 
@@ -242,6 +245,7 @@ cdef int define_operations() except -1:
     comparison("ge", <void*>compare_ge, IS_GREATER | IS_EQUAL)
     cdef Row* row = define_operator("getitem", <void*>PyObject_GetItem, DO_HELPER, DO_HELPER)
     row.primitives[<int>PAIR_LIST_INT] = row.primitives[<int>PAIR_TUPLE_INT] = DO_GET_ITEM
+    row.primitives[<int>PAIR_DICT_STR] = DO_GET_KEY
     row = define("setitem", b"ooo", GIVES_STATUS, <void*>PyObject_SetItem, DO_HELPER)
     row.is_operator, row.primitives[<int>PAIR_LIST_INT] = True, DO_SET_ITEM
     on_objects("delitem", b"oo", <void*>PyObject_DelItem)
@@ -250,7 +254,7 @@ cdef int define_operations() except -1:
     on_objects("invert", b"Oo", <void*>PyNumber_Invert)
     on_objects("abs", b"Oo", <void*>PyNumber_Absolute)
     on_objects("contains", b"Ioo", <void*>PySequence_Contains)
-    on_objects("getattr", b"Ooo", <void*>PyObject_GetAttr)
+    on_frame("getattr", b"Ooo", <void*>do_get_member)
     on_objects("setattr", b"ooo", <void*>PyObject_SetAttr)
     on_objects("delattr", b"oo", <void*>delete_member)
     on_objects("is_instance", b"Ioo", <void*>PyObject_IsInstance)
@@ -323,6 +327,7 @@ def operation_table() -> dict[str, Operation]:
     """Every operation of the IR, by name. The compiler asks for this as it is imported, before it assembles code."""
     global empty_function
     made = eval("lambda: None", {})
+    check_instance_layout()
     with cython.critical_section(OPERATIONS):
         if not OPERATIONS:
             empty_function = made

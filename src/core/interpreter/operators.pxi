@@ -13,6 +13,7 @@ cdef enum Pair:
     PAIR_LIST_INT
     PAIR_TUPLE_INT
     PAIR_STR_STR
+    PAIR_DICT_STR
     PAIR_COUNT
 
 cdef enum Outcome:
@@ -23,11 +24,13 @@ cdef enum Outcome:
 
 cdef extern from "Python.h":
     void append_str "PyUnicode_Append"(PyObject** left, PyObject* right)
+    PyObject* subscript_dict "PyDict_Type.tp_as_mapping->mp_subscript"(PyObject* table, PyObject* key)
 
 
 cdef tuple classes_of_pair(int pair):
     return (
-        (object, object), (int, int), (float, float), (float, int), (int, float), (list, int), (tuple, int), (str, str)
+        (object, object), (int, int), (float, float), (float, int), (int, float), (list, int), (tuple, int), (str, str),
+        (dict, str),
     )[pair]
 
 
@@ -48,20 +51,23 @@ cdef inline Pair classify(Word left, Word right) noexcept:
             return PAIR_FLOAT_FLOAT
         if read_int(left, &integer):
             return PAIR_INT_FLOAT
-    elif is_pointer(left | right) and is_exact_str(pointer_in(left)) and is_exact_str(pointer_in(right)):
-        return PAIR_STR_STR
+    elif is_pointer(left | right) and is_exact_str(pointer_in(right)):
+        if is_exact_str(pointer_in(left)):
+            return PAIR_STR_STR
+        if is_exact_dict(pointer_in(left)):
+            return PAIR_DICT_STR
     return PAIR_OTHER
 
 
-cdef inline bint learn_primitive(Frame* frame, Instruction* pc, Row* row, int missed) noexcept:
+cdef inline bint learn_primitive(Frame* frame, Instruction* pc, Row* row) noexcept:
     """Switches an operator to the rule for its operands. False if there is none, or it is the one that just missed."""
     cdef Pair pair = classify(word_at(frame, pc.b)[0], word_at(frame, pc.c)[0])
     cdef int handler = row.primitives[<int>pair]
     cdef int bit = 1 << (pair if handler else PAIR_OTHER)
     # Only a change is written, so that threads can share the cache line.
-    if not pc.seen & bit:
-        pc.seen |= bit
-    if not handler or (handler == missed and pair == pc.pair):
+    if not place_of(frame).seen & bit:
+        place_of(frame).seen |= bit
+    if not handler or (handler == pc.handler and pair == pc.pair):
         return False
     pc.pair, pc.handler = pair, handler
     return True
@@ -92,8 +98,7 @@ cdef inline bint read_exactly_as_floats(Word first, Word second, int pair, doubl
 
 
 cdef inline void put_result(Frame* frame, Instruction* pc, Word word) noexcept:
-    if pc.consumes:
-        drop_pair(frame, pc)
+    drop_pair(frame, pc)
     put_word(word_at(frame, pc.a), word)
 
 
@@ -124,12 +129,11 @@ cdef inline int float_outcome(double left, double right) noexcept:
 
 cdef inline Instruction* put_truth(Frame* frame, Instruction* pc, bint truth) noexcept:
     """Ends a comparison, and takes the branch that follows it without making the bool."""
-    if not pc.branch:
+    if pc.follower != DO_JUMP_IF and pc.follower != DO_JUMP_UNLESS:
         put_result(frame, pc, word_of(new_ref(TRUE_OBJECT if truth else FALSE_OBJECT)))
         return pc + 1
-    if pc.consumes:
-        drop_pair(frame, pc)
-    if truth == (pc.branch == DO_JUMP_IF):
+    drop_pair(frame, pc)
+    if truth == (pc.follower == DO_JUMP_IF):
         return jump_target(pc + 1)
     return pc + 2
 
@@ -147,6 +151,15 @@ cdef inline PyObject** find_item(Frame* frame, Instruction* pc) noexcept:
     if index < 0:
         index += sequence_size(items)
     return sequence_items(items) + index if <uint64_t>index < <uint64_t>sequence_size(items) else NULL
+
+
+cdef inline bint is_dict_and_str(Word left, Word right) noexcept:
+    return is_pointer(left | right) and is_exact_dict(pointer_in(left)) and is_exact_str(pointer_in(right))
+
+
+cdef inline Instruction* look_up_key(Frame* frame, Instruction* pc) noexcept:
+    cdef PyObject* table = pointer_in(word_at(frame, pc.b)[0])
+    return finish(frame, pc, subscript_dict(table, pointer_in(word_at(frame, pc.c)[0])))
 
 
 cdef bint can_append_in_place(Frame* frame, Instruction* pc) noexcept:

@@ -24,7 +24,7 @@ cdef inline bint tests_classes_alone(RuleData* rule, uint32_t positions, bint fo
     return True
 
 
-cdef inline Frame* enter_site_target(Machine* machine, Frame* frame, Instruction* pc) noexcept:
+cdef Frame* enter_site_target "fs_enter_site_target"(Machine* machine, Frame* frame, Instruction* pc) noexcept:
     """Calls a compiled target without boxing the arguments. NULL, with no effect, leaves the site to its helper."""
     cdef PyObject* args[MOST_ARGUMENTS_ON_STACK]
     cdef int i, count = pc.d - FIRST_SITE_ARGUMENT
@@ -44,7 +44,7 @@ cdef inline Frame* enter_site_target(Machine* machine, Frame* frame, Instruction
         return NULL
     if unboxed and not tests_classes_alone(rule, unboxed, False):
         return NULL
-    cdef Frame* callee = enter_plainly(machine, frame, pc, word_of(rule.callee), FIRST_SITE_ARGUMENT)
+    cdef Frame* callee = enter_plainly(machine, frame, pc, word_of(rule.callee), False, FIRST_SITE_ARGUMENT)
     if callee != NULL:
         is_sample_due(cache)
     return callee
@@ -74,8 +74,8 @@ cdef inline void choose_site_handler(Frame* frame, Instruction* pc, PyObject** a
     cdef Row* row = &OPERATION_ROWS[(<Operation>operation).index]
     cdef RuleData* rule = find_plainly(active_cache(site_of(frame, pc)), args, 2, NULL)
     if row.primitives[<int>pair] and rule != NULL and rule.callee == target and tests_classes_alone(rule, 0, True):
-        pc.handler, pc.rule, pc.pair, pc.outcomes = DO_SITE_PRIMITIVE, row.primitives[<int>pair], pair, row.outcomes
-        pc.seen |= 1 << pair
+        pc.handler, pc.detail, pc.pair, pc.outcomes = DO_SITE_PRIMITIVE, row.primitives[<int>pair], pair, row.outcomes
+        place_of(frame).seen |= 1 << pair
         (pc.listed - 1)[0] = <int32_t>(<CallSite>site_of(frame, pc)).binder.epoch
 
 

@@ -87,7 +87,7 @@ cdef inline void put_word(Word* register, Word word) noexcept:
     """Steals `word`. The old value goes last, because its finalizer may look at the frame."""
     cdef Word old = register[0]
     register[0] = word
-    if is_pointer(old):
+    if unlikely(is_pointer(old)):
         decref(pointer_in(old))
 
 

@@ -49,11 +49,11 @@ def locals_at(place: Place) -> Iterator[Local]:
 
 
 class LambdaCode(Code):
-    __slots__ = ("_stubs", "tree")
+    __slots__ = ("_signature", "tree")
 
     def __init__(self, tree: Lambda, free_count: int, trace: object) -> None:
         self.tree = tree
-        self._stubs: dict[Span | None, CodeType] | None = None
+        self._signature: CodeType | None = None
 
     def __repr__(self) -> str:
         return f"<code {self.tree.name}>"
@@ -67,20 +67,15 @@ class LambdaCode(Code):
             types = {each.name: each.type for each in tree.parameters} | {"return": tree.returns}
             return {key: None if cls is void else cls for key, cls in types.items() if cls is not object}
         if name == "__code__":
-            return self._stub(None)
+            self._signature = self._signature or signature_stub(tree)
+            return self._signature
         return {"tree": tree, "__name__": tree.name, "__qualname__": tree.name}.get(name)
 
     def _span(self, place: Place) -> Span:
         return (place and place[1]) or span_of(self.tree)
 
-    def _stub(self, span: Span | None) -> CodeType:
-        stubs = self._stubs = self._stubs or {}
-        if span not in stubs:
-            stubs[span] = signature_stub(self.tree) if span is None else stub_at(self.tree.name, span)
-        return stubs[span]
-
     def stub_at(self, place: Place) -> CodeType:
-        return self._stub(self._span(place))
+        return stub_at(self.tree.name, self._span(place))
 
     def unset_error(self, place: Place, number: int, in_closure: bool) -> NameError:
         wanted = (True, number) if in_closure else (False, 2 * number)

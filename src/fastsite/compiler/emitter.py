@@ -66,6 +66,10 @@ class Emitter:
             register = self.constants[key] = self.new_fixed(letter.lower(), value)
         return register
 
+    def integer_in(self, register: int) -> Any:
+        """The value of an integer constant, and None for any other register."""
+        return self.values[~(register >> 1)] if register < 0 and self.kinds[~(register >> 1)] == "i" else None
+
     def zero(self, cls: type) -> int:
         """A constant of the right kind of register."""
         return self.constant(cls() if cls in LETTER_OF else None, cls)

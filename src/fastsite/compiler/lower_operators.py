@@ -66,6 +66,10 @@ class OperatorLowering(VariableLowering):
             )
             quotient = self.result(mark, None, object, "truediv", left, right)
             return self.convert(mark, quotient, object, float64, destination)
+        divisor = self.integer_in(right) if op in ("floordiv", "mod") else None
+        if divisor is not None and divisor > 0 and divisor.bit_count() == 1:
+            op, operand = ("and_", divisor - 1) if op == "mod" else ("rshift", divisor.bit_length() - 1)
+            right = self.constant(operand, cls)
         name = _typed_operation(op, cls)
         if op in _NO_WIDER_THAN_OPERANDS and cls is not float32:
             return self.result(mark, destination, cls, name, left, right)
