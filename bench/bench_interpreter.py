@@ -157,6 +157,13 @@ def predicate_case(name):
         return lambda x: x > 30 and x % 2 == 0, E.lambda_([x], E.and_also(E.gt(x, 30), E.eq(E.mod(x, 2), 0))), numbers
     if name == "item":
         return lambda x: x["age"] > 30, E.lambda_([x], E.gt(E.index(x, "age"), 30)), [{"age": n} for n in numbers]
+    if name == "record":
+        tree = E.or_else(E.eq(E.index(x, "city"), "Oslo"), E.lt(E.mul(E.index(x, "price"), 1.25), 50))
+        records = [{"city": ["Oslo", "Lima", "Pune"][n % 3], "price": n * 0.75} for n in numbers]
+        return lambda x: x["city"] == "Oslo" or x["price"] * 1.25 < 50, E.lambda_([x], tree), records
+    if name == "call":
+        tree = E.lambda_([x], E.call_method(x, "startswith", "1"))
+        return lambda x: x.startswith("1"), tree, list(map(str, numbers))
     return lambda x: x.age > 30, E.lambda_([x], E.gt(E.member(x, "age"), 30)), [Person(n) for n in numbers]
 
 
@@ -168,7 +175,7 @@ CALLERS = {
 
 
 @pytest.mark.parametrize("caller", CALLERS)
-@pytest.mark.parametrize("reads", ["number", "item", "member"])
+@pytest.mark.parametrize("reads", ["number", "item", "member", "record", "call"])
 def test_compiled_predicate(race, reads, caller):
     python, tree, values = predicate_case(reads)
 

@@ -481,15 +481,15 @@ typedef struct {
     uint8_t log2_size, log2_index_bytes, kind;
     uint32_t version;
     Py_ssize_t usable, count;
-} fs_shared_keys;
+} fs_dict_keys;
 
-static inline fs_shared_keys *fs_keys_of(PyTypeObject *type) {
+static inline fs_dict_keys *fs_keys_of(PyTypeObject *type) {
 #if PY_VERSION_HEX >= 0x030D0000
     const unsigned long needed = Py_TPFLAGS_HEAPTYPE | Py_TPFLAGS_INLINE_VALUES;
 #else
     const unsigned long needed = Py_TPFLAGS_HEAPTYPE | Py_TPFLAGS_MANAGED_DICT;
 #endif
-    return (type->tp_flags & needed) == needed ? (fs_shared_keys *)((PyHeapTypeObject *)type)->ht_cached_keys : NULL;
+    return (type->tp_flags & needed) == needed ? (fs_dict_keys *)((PyHeapTypeObject *)type)->ht_cached_keys : NULL;
 }
 
 /* For an instance of a class that has keys: its array, or NULL if a dictionary has taken over. */
@@ -507,7 +507,7 @@ static inline PyObject **fs_instance_values(PyObject *obj) {
 }
 
 static int fs_instance_value_index(PyTypeObject *type, PyObject *name) {
-    fs_shared_keys *keys = fs_keys_of(type);
+    fs_dict_keys *keys = fs_keys_of(type);
     if (keys == NULL) return -1;
     struct { PyObject *key, *unused; } *entries = (void *)((char *)(keys + 1) + ((size_t)1 << keys->log2_index_bytes));
     for (int i = 0; i < keys->count; i++)
@@ -523,11 +523,17 @@ static inline PyObject *fs_instance_value(PyObject *obj, int index) {
 
 /* How many keys the class has, if the instance has no attribute outside them; or -1. Keys are only ever added. */
 static inline int fs_instance_key_count(PyObject *obj) {
-    fs_shared_keys *keys = fs_keys_of(Py_TYPE(obj));
+    fs_dict_keys *keys = fs_keys_of(Py_TYPE(obj));
     return keys != NULL && fs_instance_values(obj) != NULL ? (int)keys->count : -1;
 }
 
+/* Looks an exact str up in an exact dict, if all its keys are such too, so that no __eq__ can run. Borrowed, or NULL. */
+static inline PyObject *fs_plain_dict_item(PyObject *table, PyObject *key) {
+    return ((fs_dict_keys *)((PyDictObject *)table)->ma_keys)->kind ? PyDict_GetItemWithError(table, key) : NULL;
+}
+
 #else
+#define fs_plain_dict_item(table, key) ((PyObject *)NULL)
 #define fs_instance_value_index(type, name) (-1)
 #define fs_instance_value(obj, index) ((PyObject *)NULL)
 #define fs_instance_key_count(obj) (-1)

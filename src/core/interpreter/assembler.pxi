@@ -220,9 +220,9 @@ cdef class Assembler:
         if handler >= 0 and self.body.start[handler].handler != DO_NOTHING:
             self.reject("a handler must begin with `catch`")
         if index + 1 < self.length and pc[1].b == pc.a and pc[1].consumes & CONSUMES_B:
-            if pc[1].handler in (DO_JUMP_IF, DO_JUMP_UNLESS, DO_UNBOX_INT64):
+            if pc[1].handler in (DO_JUMP_IF, DO_JUMP_UNLESS, DO_UNBOX_INT64, DO_RETURN):
                 pc.follower = pc[1].handler
-            elif pc.handler == DO_BOX_INT64 and pc[1].handler == DO_RETURN:
+            if pc.handler == DO_BOX_INT64 and pc.follower == DO_RETURN:
                 pc.handler = DO_RETURN_INT64
         if pc.handler == DO_LOOP:
             copy_loop_test(pc, jump_target(pc))

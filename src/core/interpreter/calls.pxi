@@ -284,6 +284,15 @@ cdef PyObject* call_compiled "fs_call_compiled"(
     PyObject* function, Arguments args, size_t nargsf, PyObject* names
 ) except NULL:
     """The way in from Python."""
+    cdef PyObject* result
+    if names == NULL and run_frameless((<Function>function).body, args, PyVectorcall_NARGS(nargsf), &result):
+        return result
+    return call_in_frame(function, args, nargsf, names)
+
+
+cdef PyObject* call_in_frame "fs_call_in_frame"(
+    PyObject* function, Arguments args, size_t nargsf, PyObject* names
+) except NULL:
     cdef int i
     cdef Machine machine
     cdef Body* body = (<Function>function).body
@@ -293,6 +302,7 @@ cdef PyObject* call_compiled "fs_call_compiled"(
     begin_run(&machine)
     if likely(body.plain_arity == count and names == NULL and may_enter(&machine)
               and (not FS_FREE_THREADED or fs_load(&body.start) != NULL)):
+        allow_frameless_runs(body)
         frame = new_frame(body, function)
         if frame != NULL:
             for i in range(count):

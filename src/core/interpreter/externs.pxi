@@ -58,6 +58,7 @@ cdef extern from "compat.h":
     bint fs_may_borrow_method(PyTypeObject*, PyObject* name, PyObject* function)
     bint fs_has_instance_attributes(PyTypeObject*)
     int fs_instance_key_count(PyObject*)
+    PyObject* fs_plain_dict_item(PyObject* table, PyObject* key)
     PyObject* fs_instance_value(PyObject*, int index)
 
 cdef extern from "interpreter/machine.h":

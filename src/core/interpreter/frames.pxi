@@ -14,6 +14,9 @@ cdef enum:
     FIRST_SITE_ARGUMENT = 2
     MOST_SPARE_BYTES = 8192
 
+# How many threads have a limit in force.
+cdef uint64_t limited_threads = 0
+
 cdef struct Instruction "Instruction":
     uint8_t handler   # the case of the loop that runs it, which an operator changes as it learns
     uint8_t row       # in OPERATION_ROWS
@@ -42,6 +45,8 @@ cdef struct Body "Body":
     int object_count
     int fixed_count
     int spares_wanted   # how many more frames may be kept
+    int frameless_runs  # how many more calls from Python may go without a frame
+    int frameless_misses
     Frame* spare        # frames to use again, with their constants in place and their object registers empty
     Scalar* fixed       # the image of what lies below a frame's header
     Place* places       # by instruction

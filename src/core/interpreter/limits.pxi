@@ -88,5 +88,7 @@ def set_limits(last_step: int | None, deadline: float | None, /) -> None:
     """Replace this thread's limits, which are given as readings of `read_meters`."""
     fs_guest_thread.last_step = INT64_MAX if last_step is None else min(last_step, INT64_MAX)
     fs_guest_thread.deadline = INFINITY if deadline is None else deadline
-    fs_guest_thread.limited = last_step is not None or deadline is not None
+    cdef bint limited = last_step is not None or deadline is not None
+    fs_add_word(&limited_threads, limited - fs_guest_thread.limited)
+    fs_guest_thread.limited = limited
     fs_guest_thread.exceeded = NULL

@@ -82,15 +82,6 @@ cdef inline Instruction* or_unwind(Machine* machine, Frame** frame, Instruction*
     return following
 
 
-cdef inline int plain_truth(Word word) noexcept:
-    """1 or 0 for a bool, None or an unboxed int, and -1 for anything else."""
-    if word == word_of(TRUE_OBJECT):
-        return 1
-    if word == word_of(FALSE_OBJECT) or word == word_of(NONE_OBJECT):
-        return 0
-    return word != TAG_INT if word & TAG_BITS == TAG_INT else -1
-
-
 cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
     """Runs the entry frame from `pc`, or raises the pending error in it if that is NULL. No machine means set-up."""
     cdef Frame* frame
@@ -452,61 +443,80 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
                 pc = set_float(frame, pc, float_b(frame, pc) / float_c(frame, pc))
                 continue
 
-        # The primitive rules. Their ints have 62 bits at most, so a sum or a quotient cannot overflow.
+        # The primitive rules. Each case names itself, so that the C compiler keeps only its own arithmetic.
         elif handler == DO_ADD_INTS:
             fs_case(handler)
-            if read_ints(frame, pc, &i, &j) and put_int(frame, pc, i + j):
+            if run_arithmetic(DO_ADD_INTS, frame, pc):
                 pc += 1
                 continue
         elif handler == DO_SUB_INTS:
             fs_case(handler)
-            if read_ints(frame, pc, &i, &j) and put_int(frame, pc, i - j):
+            if run_arithmetic(DO_SUB_INTS, frame, pc):
                 pc += 1
                 continue
         elif handler == DO_MUL_INTS:
             fs_case(handler)
-            if read_ints(frame, pc, &i, &j) and not fs_mul_overflows(i, j, &i) and put_int(frame, pc, i):
+            if run_arithmetic(DO_MUL_INTS, frame, pc):
                 pc += 1
                 continue
         elif handler == DO_TRUEDIV_INTS:
             fs_case(handler)
-            if read_int_as_float(word_at(frame, pc.b)[0], &x) and read_int_as_float(word_at(frame, pc.c)[0], &y):
-                if y != 0 and put_float(frame, pc, x / y):
-                    pc += 1
-                    continue
+            if run_arithmetic(DO_TRUEDIV_INTS, frame, pc):
+                pc += 1
+                continue
         elif handler == DO_FLOORDIV_INTS:
             fs_case(handler)
-            if read_ints(frame, pc, &i, &j) and j != 0 and put_int(frame, pc, floor_quotient(i, j)):
+            if run_arithmetic(DO_FLOORDIV_INTS, frame, pc):
                 pc += 1
                 continue
         elif handler == DO_MOD_INTS:
             fs_case(handler)
-            if read_ints(frame, pc, &i, &j) and j != 0 and put_int(frame, pc, floor_remainder(i, j)):
+            if run_arithmetic(DO_MOD_INTS, frame, pc):
                 pc += 1
                 continue
         elif handler == DO_LSHIFT_INTS:
             fs_case(handler)
-            if read_ints(frame, pc, &i, &j) and j >= 0 and not shift_overflows(i, j, &i) and put_int(frame, pc, i):
+            if run_arithmetic(DO_LSHIFT_INTS, frame, pc):
                 pc += 1
                 continue
         elif handler == DO_RSHIFT_INTS:
             fs_case(handler)
-            if read_ints(frame, pc, &i, &j) and <uint64_t>j < 64 and put_int(frame, pc, i >> j):
+            if run_arithmetic(DO_RSHIFT_INTS, frame, pc):
                 pc += 1
                 continue
         elif handler == DO_AND_INTS:
             fs_case(handler)
-            if read_ints(frame, pc, &i, &j) and put_int(frame, pc, i & j):
+            if run_arithmetic(DO_AND_INTS, frame, pc):
                 pc += 1
                 continue
         elif handler == DO_OR_INTS:
             fs_case(handler)
-            if read_ints(frame, pc, &i, &j) and put_int(frame, pc, i | j):
+            if run_arithmetic(DO_OR_INTS, frame, pc):
                 pc += 1
                 continue
         elif handler == DO_XOR_INTS:
             fs_case(handler)
-            if read_ints(frame, pc, &i, &j) and put_int(frame, pc, i ^ j):
+            if run_arithmetic(DO_XOR_INTS, frame, pc):
+                pc += 1
+                continue
+        elif handler == DO_ADD_FLOATS:
+            fs_case(handler)
+            if run_arithmetic(DO_ADD_FLOATS, frame, pc):
+                pc += 1
+                continue
+        elif handler == DO_SUB_FLOATS:
+            fs_case(handler)
+            if run_arithmetic(DO_SUB_FLOATS, frame, pc):
+                pc += 1
+                continue
+        elif handler == DO_MUL_FLOATS:
+            fs_case(handler)
+            if run_arithmetic(DO_MUL_FLOATS, frame, pc):
+                pc += 1
+                continue
+        elif handler == DO_TRUEDIV_FLOATS:
+            fs_case(handler)
+            if run_arithmetic(DO_TRUEDIV_FLOATS, frame, pc):
                 pc += 1
                 continue
         elif handler == DO_COMPARE_INTS:
@@ -514,25 +524,11 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
             if read_ints(frame, pc, &i, &j):
                 pc = put_truth(frame, pc, int_outcome(i, j) & pc.outcomes != 0)
                 continue
-        elif handler == DO_ADD_FLOATS:
+        elif handler == DO_COMPARE_STRS:
             fs_case(handler)
-            if read_floats(frame, pc, &x, &y) and put_float(frame, pc, x + y):
-                pc += 1
-                continue
-        elif handler == DO_SUB_FLOATS:
-            fs_case(handler)
-            if read_floats(frame, pc, &x, &y) and put_float(frame, pc, x - y):
-                pc += 1
-                continue
-        elif handler == DO_MUL_FLOATS:
-            fs_case(handler)
-            if read_floats(frame, pc, &x, &y) and put_float(frame, pc, x * y):
-                pc += 1
-                continue
-        elif handler == DO_TRUEDIV_FLOATS:
-            fs_case(handler)
-            if read_floats(frame, pc, &x, &y) and y != 0 and put_float(frame, pc, x / y):
-                pc += 1
+            i = compare_strs(frame, pc)
+            if i >= 0:
+                pc = put_truth(frame, pc, i)
                 continue
         elif handler == DO_COMPARE_FLOATS:
             fs_case(handler)

@@ -82,6 +82,7 @@ typedef struct Instruction Instruction;
 typedef struct Body Body;
 static FS_FLATTEN FS_KEEP_JUMPS_APART Py_NO_INLINE void fs_interpret(Machine *, Instruction *);
 static FS_FLATTEN PyObject *fs_call_compiled(PyObject *, PyObject *const *, size_t, PyObject *);
+static FS_FLATTEN Py_NO_INLINE PyObject *fs_call_in_frame(PyObject *, PyObject *const *, size_t, PyObject *);
 static FS_FLATTEN Py_NO_INLINE Instruction *fs_perform(Machine *, Frame *, Instruction *);
 static FS_FLATTEN Py_NO_INLINE Frame *fs_enter_site_target(Machine *, Frame *, Instruction *);
 static FS_FLATTEN Py_NO_INLINE Instruction *fs_call_host(Frame *, Instruction *, int);

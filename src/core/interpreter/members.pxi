@@ -4,17 +4,20 @@ cdef enum:
     # An instruction that keeps meeting other classes stops paying for the search.
     MOST_MEMBER_SEARCHES = 16
 
-# Made with the operation table: whether instances are laid out as compat.h expects.
-cdef bint can_read_instance_values = False
+# Made with the operation table: whether instances and dicts are laid out as compat.h expects.
+cdef bint layouts_are_known = False
 
 
-cdef int check_instance_layout() except -1:
-    global can_read_instance_values
+cdef int check_layouts() except -1:
+    global layouts_are_known
     sample = type("Sample", (), {})()
     sample.first, sample.second = None, sample
     cdef int index = fs_instance_value_index(type_of(<PyObject*>sample), <PyObject*>"second")
-    can_read_instance_values = index == 1 and fs_instance_value(<PyObject*>sample, index) == <PyObject*>sample
+    layouts_are_known = index == 1 and fs_instance_value(<PyObject*>sample, index) == <PyObject*>sample
     del sample.second
+    plain, mixed = {"key": None}, {"key": None, 1: None}
+    layouts_are_known &= fs_plain_dict_item(<PyObject*>plain, <PyObject*>"key") != NULL
+    layouts_are_known &= fs_plain_dict_item(<PyObject*>mixed, <PyObject*>"key") == NULL
     return 0
 
 
@@ -37,7 +40,7 @@ cdef void remember_member(Instruction* pc, object held_class, PyObject* name) no
     cdef PyTypeObject* cls = <PyTypeObject*>held_class
     cdef unsigned int tag = fs_assign_tag(cls, <object>name)
     cdef Py_ssize_t slot = fs_member_place(cls, name)
-    cdef Py_ssize_t index = fs_instance_value_index(cls, name) if slot == 0 and can_read_instance_values else -1
+    cdef Py_ssize_t index = fs_instance_value_index(cls, name) if slot == 0 and layouts_are_known else -1
     if tag == 0 or tag != fs_tag(cls):
         return
     if 0 < slot < 256:
@@ -81,7 +84,7 @@ cdef void remember_method(Instruction* pc, PyObject* receiver, PyObject* name, P
     if not fs_may_borrow_method(cls, name, function) or fs_tag(cls) == 0:
         return
     if fs_has_instance_attributes(cls):
-        key_count = fs_instance_key_count(receiver) if can_read_instance_values else -1
+        key_count = fs_instance_key_count(receiver) if layouts_are_known else -1
         if key_count < 0 or fs_instance_value_index(cls, name) >= 0:
             return
     (<KnownMethod*>pc.listed)[0] = KnownMethod(function, fs_tag(cls), key_count)

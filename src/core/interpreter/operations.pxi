@@ -25,9 +25,9 @@ cdef enum Handler:
     # Special cases, which the assembler chooses.
     DO_BOX_INT64, DO_UNBOX_INT64, DO_RETURN_INT64, DO_LOOP_WHILE_LT, DO_LOOP_WHILE, DO_ADD_AND_LOOP
     # The primitive rules of operators on objects.
-    DO_ADD_INTS, DO_SUB_INTS, DO_MUL_INTS, DO_TRUEDIV_INTS, DO_FLOORDIV_INTS, DO_MOD_INTS
-    DO_LSHIFT_INTS, DO_RSHIFT_INTS, DO_AND_INTS, DO_OR_INTS, DO_XOR_INTS, DO_COMPARE_INTS
-    DO_ADD_FLOATS, DO_SUB_FLOATS, DO_MUL_FLOATS, DO_TRUEDIV_FLOATS, DO_COMPARE_FLOATS
+    DO_ADD_INTS, DO_SUB_INTS, DO_MUL_INTS, DO_FLOORDIV_INTS, DO_MOD_INTS
+    DO_LSHIFT_INTS, DO_RSHIFT_INTS, DO_AND_INTS, DO_OR_INTS, DO_XOR_INTS, DO_TRUEDIV_INTS, DO_COMPARE_INTS
+    DO_ADD_FLOATS, DO_SUB_FLOATS, DO_MUL_FLOATS, DO_TRUEDIV_FLOATS, DO_COMPARE_FLOATS, DO_COMPARE_STRS
     DO_GET_ITEM, DO_SET_ITEM, DO_GET_KEY, DO_APPEND_STR, DO_NEGATE, DO_GET_SLOT, DO_GET_INSTANCE_VALUE
     DO_LOAD_METHOD
 
@@ -157,7 +157,8 @@ cdef int arithmetic(
 
 
 cdef int comparison(str name, void* helper, int outcomes) except -1:
-    define_operator(name, helper, DO_COMPARE_INTS, DO_COMPARE_FLOATS).outcomes = outcomes
+    cdef Row* row = define_operator(name, helper, DO_COMPARE_INTS, DO_COMPARE_FLOATS)
+    row.outcomes, row.primitives[<int>PAIR_STR_STR] = outcomes, DO_COMPARE_STRS
     return 0
 
 
@@ -327,7 +328,7 @@ def operation_table() -> dict[str, Operation]:
     """Every operation of the IR, by name. The compiler asks for this as it is imported, before it assembles code."""
     global empty_function
     made = eval("lambda: None", {})
-    check_instance_layout()
+    check_layouts()
     with cython.critical_section(OPERATIONS):
         if not OPERATIONS:
             empty_function = made

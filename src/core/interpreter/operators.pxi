@@ -24,6 +24,7 @@ cdef enum Outcome:
 
 cdef extern from "Python.h":
     void append_str "PyUnicode_Append"(PyObject** left, PyObject* right)
+    int order_of_strs "PyUnicode_Compare"(PyObject*, PyObject*)
     PyObject* subscript_dict "PyDict_Type.tp_as_mapping->mp_subscript"(PyObject* table, PyObject* key)
 
 
@@ -117,6 +118,62 @@ cdef inline bint put_float(Frame* frame, Instruction* pc, double number) noexcep
         return False
     put_result(frame, pc, word)
     return True
+
+
+cdef inline bint compute_int(int handler, int64_t left, int64_t right, int64_t* out) noexcept:
+    """The operands have 62 bits at most, so a sum or a quotient cannot overflow."""
+    if handler == DO_ADD_INTS:
+        out[0] = left + right
+    elif handler == DO_SUB_INTS:
+        out[0] = left - right
+    elif handler == DO_MUL_INTS:
+        return not fs_mul_overflows(left, right, out)
+    elif handler == DO_FLOORDIV_INTS or handler == DO_MOD_INTS:
+        if right == 0:
+            return False
+        out[0] = floor_remainder(left, right) if handler == DO_MOD_INTS else floor_quotient(left, right)
+    elif handler == DO_LSHIFT_INTS:
+        return right >= 0 and not shift_overflows(left, right, out)
+    elif handler == DO_RSHIFT_INTS:
+        out[0] = left >> (right & 63)
+        return <uint64_t>right < 64
+    else:
+        out[0] = left & right if handler == DO_AND_INTS else left | right if handler == DO_OR_INTS else left ^ right
+    return True
+
+
+cdef inline bint compute_word(int handler, Frame* frame, Instruction* pc, Word* result) noexcept:
+    """The unboxed result of an arithmetic primitive. False for any other handler, or if the helper must do it."""
+    cdef int64_t i, j
+    cdef double x, y
+    if DO_ADD_INTS <= handler <= DO_XOR_INTS:
+        return read_ints(frame, pc, &i, &j) and compute_int(handler, i, j, &i) and likely(tag_int(i, result))
+    if handler == DO_TRUEDIV_INTS:
+        if not (read_int_as_float(word_at(frame, pc.b)[0], &x) and read_int_as_float(word_at(frame, pc.c)[0], &y)):
+            return False
+    elif not (DO_ADD_FLOATS <= handler <= DO_TRUEDIV_FLOATS and read_floats(frame, pc, &x, &y)):
+        return False
+    if handler == DO_TRUEDIV_INTS or handler == DO_TRUEDIV_FLOATS:
+        return y != 0 and likely(tag_float(x / y, result))
+    x = x + y if handler == DO_ADD_FLOATS else x - y if handler == DO_SUB_FLOATS else x * y
+    return likely(tag_float(x, result))
+
+
+cdef inline bint run_arithmetic(int handler, Frame* frame, Instruction* pc) noexcept:
+    cdef Word word
+    if unlikely(not compute_word(handler, frame, pc, &word)):
+        return False
+    put_result(frame, pc, word)
+    return True
+
+
+cdef inline int compare_strs(Frame* frame, Instruction* pc) noexcept:
+    """The truth of a comparison of exact strings, or -1 for other operands."""
+    cdef Word left = word_at(frame, pc.b)[0], right = word_at(frame, pc.c)[0]
+    if not (is_pointer(left | right) and is_exact_str(pointer_in(left)) and is_exact_str(pointer_in(right))):
+        return -1
+    cdef int order = 0 if left == right else order_of_strs(pointer_in(left), pointer_in(right))
+    return int_outcome(order, 0) & pc.outcomes != 0
 
 
 cdef inline int int_outcome(int64_t left, int64_t right) noexcept:

@@ -95,3 +95,12 @@ cdef inline void drop_word(Word* register) noexcept:
     """Releases a temporary. An unboxed number may stay, since nothing reads the register before it is written."""
     if is_pointer(register[0]):
         put_word(register, UNSET)
+
+
+cdef inline int plain_truth(Word word) noexcept:
+    """1 or 0 for a bool, None or an unboxed int, and -1 for anything else."""
+    if word == word_of(TRUE_OBJECT):
+        return 1
+    if word == word_of(FALSE_OBJECT) or word == word_of(NONE_OBJECT):
+        return 0
+    return word != TAG_INT if word & TAG_BITS == TAG_INT else -1

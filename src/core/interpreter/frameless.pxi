@@ -1,0 +1,90 @@
+# Small functions, called from Python, without the cost of a frame.
+#
+# A predicate that only reads, compares and does arithmetic runs no other code. So it can borrow every value, needs no
+# place on the guest stack, and can be given up at any instruction and begun again in the ordinary way.
+
+cdef enum:
+    # After so many runs comes an ordinary call, which answers signals and other threads.
+    FRAMELESS_RUNS_IN_A_ROW = 255
+    # A function that is given up this often, with no full row of runs in between, is not tried again.
+    MOST_FRAMELESS_MISSES = 8
+
+
+cdef inline void allow_frameless_runs(Body* body) noexcept:
+    if not FS_FREE_THREADED and unlikely(body.frameless_misses < MOST_FRAMELESS_MISSES):
+        body.frameless_runs = FRAMELESS_RUNS_IN_A_ROW
+
+
+cdef inline bint run_frameless(Body* body, Arguments args, Py_ssize_t count, PyObject** result) noexcept:
+    """False, with no effect, leaves the call to the interpreter."""
+    # Nothing else runs meanwhile, so a spare frame serves for the registers without leaving the list.
+    cdef Frame* frame = body.spare
+    cdef Py_ssize_t i
+    if body.frameless_runs == 0 or unlikely(body.plain_arity != count or frame == NULL or limited_threads):
+        return False
+    for i in range(count):
+        object_registers(frame)[i] = word_of(args[i])
+    cdef Word word = evaluate_borrowing(frame, body.start)
+    for i in range(body.object_count):
+        object_registers(frame)[i] = UNSET
+    if unlikely(word == UNSET):
+        body.frameless_runs, body.frameless_misses = 0, body.frameless_misses + 1
+        return False
+    body.frameless_runs -= 1
+    if unlikely(body.frameless_runs == 0):
+        body.frameless_misses = 0
+    result[0] = new_ref(pointer_in(word)) if is_pointer(word) else object_from(word)
+    return True
+
+
+cdef inline Word evaluate_borrowing(Frame* frame, Instruction* pc) noexcept:
+    """The result, or UNSET at the first instruction that is not a primitive whose rule holds."""
+    cdef int handler, truth
+    cdef int64_t i, j
+    cdef double x, y
+    cdef Word word
+    cdef PyObject* found
+    cdef PyObject** item
+    while True:
+        handler, truth, found = pc.handler, -1, NULL
+        if handler == DO_COMPARE_INTS:
+            if read_ints(frame, pc, &i, &j):
+                truth = int_outcome(i, j) & pc.outcomes != 0
+        elif handler == DO_GET_INSTANCE_VALUE:
+            found = remembered_member(frame, pc, False)
+        elif handler == DO_RETURN:
+            return word_at(frame, pc.b)[0]
+        elif handler == DO_GET_SLOT:
+            found = remembered_member(frame, pc, True)
+        elif handler == DO_GET_KEY:
+            if layouts_are_known and is_dict_and_str(word_at(frame, pc.b)[0], word_at(frame, pc.c)[0]):
+                found = fs_plain_dict_item(pointer_in(word_at(frame, pc.b)[0]), pointer_in(word_at(frame, pc.c)[0]))
+        elif handler == DO_GET_ITEM:
+            item = find_item(frame, pc)
+            found = NULL if item == NULL else item[0]
+        elif handler == DO_COMPARE_FLOATS:
+            if read_floats(frame, pc, &x, &y):
+                truth = float_outcome(x, y) & pc.outcomes != 0
+        elif handler == DO_COMPARE_STRS:
+            truth = compare_strs(frame, pc)
+        elif handler == DO_JUMP_IF or handler == DO_JUMP_UNLESS:
+            truth = plain_truth(word_at(frame, pc.b)[0])
+            if truth >= 0:
+                pc = jump_target(pc) if truth == (handler == DO_JUMP_IF) else pc + 1
+                continue
+        elif handler == DO_JUMP:
+            pc = jump_target(pc)
+            continue
+        elif handler == DO_MOVE or compute_word(handler, frame, pc, &word):
+            word_at(frame, pc.a)[0] = word_at(frame, pc.b)[0] if handler == DO_MOVE else word
+            if word_at(frame, pc.a)[0] != UNSET:
+                pc += 1
+                continue
+        if truth >= 0:
+            found = TRUE_OBJECT if truth else FALSE_OBJECT
+        elif found == NULL:
+            return UNSET
+        if pc.follower == DO_RETURN:
+            return word_of(found)
+        word_at(frame, pc.a)[0] = word_of(found)
+        pc += 1
