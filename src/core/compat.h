@@ -447,6 +447,25 @@ PyAPI_FUNC(int) _PyObject_GetMethod(PyObject *obj, PyObject *name, PyObject **fo
 #endif
 #define fs_find_method _PyObject_GetMethod
 
+/* fs_call with no keywords, which goes straight to the C function of a built-in, as CPython's own loop does. */
+static inline PyObject *fs_call_directly(PyObject *callable, PyObject *const *args, size_t nargsf) {
+    typedef PyObject *(*fastcall)(PyObject *, PyObject *const *, Py_ssize_t);
+    Py_ssize_t count = PyVectorcall_NARGS(nargsf);
+    PyObject *const *rest = args, *self;
+    PyMethodDef *method;
+    if (Py_IS_TYPE(callable, &PyMethodDescr_Type) && count > 0 && Py_IS_TYPE(args[0], PyDescr_TYPE(callable)))
+        method = ((PyMethodDescrObject *)callable)->d_method, self = *rest++, count--;
+    else if (PyCFunction_CheckExact(callable))
+        method = ((PyCFunctionObject *)callable)->m_ml, self = PyCFunction_GET_SELF(callable);
+    else
+        return fs_call(callable, args, nargsf, NULL);
+    int flags = method->ml_flags & ~METH_COEXIST;
+    if (flags == METH_O && count == 1) return method->ml_meth(self, rest[0]);
+    if (flags == METH_FASTCALL) return ((fastcall)(void (*)(void))method->ml_meth)(self, rest, count);
+    if (flags == METH_NOARGS && count == 0) return method->ml_meth(self, NULL);
+    return fs_call(callable, args, nargsf, NULL);
+}
+
 /* ---- Instance attributes ---- */
 
 /* How the instances of `type` find `name`: the index of a slot among their words, 0 if the class leaves the name to the

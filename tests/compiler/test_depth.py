@@ -5,7 +5,7 @@ import pytest
 from ..support import run_python
 
 PRELUDE = """
-import pickle, sys, threading
+import gc, pickle, sys, threading
 import fastsite as fs
 from fastsite import expr as E
 from tests.compiler.support import countdown, function_of
@@ -23,7 +23,7 @@ DEEP = {
     "else": ("E.condition(E.eq(x, 0), 0, tree)", 30_000, 1),
     "and": ("E.and_also(tree, x)", 30_000, 1),
     "scopes": ("E.block(E.assign(v := E.variable('v'), tree), v, variables=[v])", 20_000, 1),
-    "try": ("E.try_(tree, finally_=E.empty())", 10_000, 1),
+    "try": ("E.try_(E.return_(tree), finally_=E.empty())", 10_000, 1),
     "lambdas": ("E.call(E.lambda_([], tree))", 10_000, 1),
 }
 
@@ -32,16 +32,22 @@ DEEP = {
 def test_a_deep_tree(shape):
     step, depth, result = DEEP[shape]
     source = f"""
-tree = x = E.parameter("x")
-for _ in range({depth}):
-    tree = {step}
-tree = E.lambda_([x], tree)
-assert len(str(tree)) < 1200 * {depth}
-if {shape == "left"}:
-    tree = pickle.loads(pickle.dumps(E.rewrite(tree, lambda part: part.replace())))
-sys.setrecursionlimit({depth + 100 if shape == "lambdas" else 100})
-print(fs.compile(tree)(1))
-del tree
+def job():
+    tree = x = E.parameter("x")
+    for _ in range({depth}):
+        tree = {step}
+    tree = E.lambda_([x], tree)
+    assert len(str(tree)) < 1200 * {depth}
+    if {shape == "left"}:
+        tree = pickle.loads(pickle.dumps(E.rewrite(tree, lambda part: part.replace())))
+    sys.setrecursionlimit({depth + 100 if shape == "lambdas" else 100})
+    cycle = [fs.compile(tree)]
+    cycle.append(cycle)
+    result = cycle[0](1)
+    del tree, cycle
+    gc.collect()
+    return result
+on_a_small_stack(job)
 """
     assert run_python(PRELUDE + source) == str(result)
 
@@ -92,6 +98,7 @@ on_a_small_stack(job)
 
 CHAINS = {
     "closures": "function_of(lambda rest: E.lambda_([], rest))",
+    "defaults": "function_of(lambda rest: E.lambda_([E.parameter('rest', default=rest)], 0))",
     "arrays": "function_of(lambda rest: E.array(object, rest))",
     "unstarted generators": "function_of(lambda rest: E.yield_())",
     "suspended generators": "started(function_of(lambda rest: E.try_(E.yield_(), finally_=E.call(closed.append, 1))))",
@@ -115,3 +122,17 @@ def job():
 on_a_small_stack(job)
 """
     assert run_python(PRELUDE + source) == f"(None, {1_000_000 if link == 'suspended generators' else 0})"
+
+
+def test_freeing_a_chain_of_functions_that_are_each_others_constants():
+    source = """
+def job():
+    function = int
+    for _ in range(20_000):
+        function = fs.compile(E.constant(function))
+        function()
+    del function
+    return "freed"
+on_a_small_stack(job)
+"""
+    assert run_python(PRELUDE + source) == "freed"

@@ -1,7 +1,9 @@
 """Dynamic nodes become sites, whose rules the interpreter runs itself."""
 
+import gc
 import operator
 import sys
+import weakref
 
 import pytest
 
@@ -97,6 +99,18 @@ def test_a_compiled_target_takes_no_c_stack():
         assert function(200_000) == 200_000
     finally:
         sys.setrecursionlimit(limit)
+
+
+def test_a_site_does_not_keep_a_class_alive_through_its_compiled_method():
+    binder = Asking(lambda x: fs.Rule(fs.Guard.exact_types(type(x)), type(x).method))
+    function = function_of(lambda x: E.dynamic(binder, x))
+    cls = type("Host", (), {})
+    cls.method = fs.compile(E.lambda_([E.parameter("self")], E.constant(cls)))
+    assert function(cls()) is function(cls()) is cls
+    ref = weakref.ref(cls)
+    del cls
+    gc.collect()
+    assert ref() is None
 
 
 def test_a_failed_bind_raises_at_the_site():

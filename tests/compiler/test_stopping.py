@@ -1,6 +1,7 @@
 """Limits, Ctrl-C and other threads all get their turn."""
 
 import contextlib
+import itertools
 import signal
 import threading
 import time
@@ -19,6 +20,7 @@ ENDLESS = {
     "loop": E.loop(E.empty()),
     "goto": E.block(E.label(again), E.goto(again)),
     "calls": E.call(E.lambda_([n], E.if_(n, twice)), 100),
+    "predicate": E.call(any, E.call(map, E.lambda_([n], E.lt(n, 0)), E.call(itertools.count))),
     "generator": E.call(list, E.call(filter, None, E.call(E.lambda_([], E.loop(E.yield_()))))),
 }
 
@@ -76,6 +78,14 @@ def test_a_finally_block_may_still_call_the_host():
     with pytest.raises(fs.LimitExceeded), fs.limits(steps=100):
         run(E.call(lock.acquire), E.try_(ENDLESS["loop"], finally_=E.call(lock.release)))
     assert not lock.locked()
+
+
+def test_a_generator_that_is_dropped_at_a_limit_is_closed_quietly():
+    log, item = [], E.variable("item")
+    generator = E.lambda_([], E.try_(E.yield_(), finally_=E.call(log.append, "closed")))
+    with pytest.raises(fs.LimitExceeded), fs.limits(steps=100):
+        run(E.for_(item, E.call(generator), ENDLESS["loop"]), variables=[item])
+    assert log == ["closed"]
 
 
 def test_a_time_limit_stops_slow_calls_at_the_next_one():

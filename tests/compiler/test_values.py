@@ -234,6 +234,31 @@ def test_a_method_is_found_afresh_when_anything_changes():
     assert [call(shadowed), call(host), call(shadowed)] == ["own", "changed", "own"]
 
 
+def test_a_hot_predicate_is_right_on_whatever_comes_next():
+    class Intruder(str):
+        __hash__ = str.__hash__
+
+        def __eq__(self, other):
+            return predicate({"k": "z", "n": [0]}) and str.__eq__(self, other)
+
+    def python(x):
+        return x["k"] >= "m" or x["n"][-1] * 2 + 0.5
+
+    def tree(x):
+        return E.or_else(E.ge(E.index(x, "k"), "m"), E.add(E.mul(E.index(E.index(x, "n"), -1), 2), 0.5))
+
+    usual = {"k": "a", "n": [1000]}
+    unusual = [{"k": "z"}, {"k": 1}, {Intruder("k"): "a", "n": [1]}, *[{"k": "", "n": (n,)} for n in NUMBERS]]
+    for record in [*unusual, {"k": "a", "n": [2**62]}, {"k": "a", "n": ["s"]}]:
+        predicate = function_of(tree)
+        references = sys.getrefcount(usual)
+        assert {predicate(usual) for _ in range(600)} == {2000.5}
+        assert attempt(predicate, record) == attempt(python, record)
+        assert sys.getrefcount(usual) == references
+    with pytest.raises(KeyError):
+        predicate({})
+
+
 def test_construction():
     assert run(E.tuple_(1, E.star("ab"), E.list_(E.star([2]), 3))) == (1, "a", "b", [2, 3])
     assert run(E.tuple_(E.set_(1, 1), E.dict_(("a", 1)), E.new(complex, 1, imag=2))) == ({1}, {"a": 1}, 1 + 2j)
@@ -254,7 +279,7 @@ def test_compound_assignment_evaluates_its_target_once():
 
 
 @pytest.mark.parametrize("container", [fs.Array, fs.Vector])
-@pytest.mark.parametrize("cls", [fs.int8, fs.uint64, fs.float32, fs.float64])
+@pytest.mark.parametrize("cls", [fs.int8, fs.uint8, fs.uint64, fs.float32, fs.float64])
 def test_typed_arrays(container, cls):
     def double(xs):
         i = E.variable("i", fs.int64)

@@ -3,6 +3,7 @@
 import copy
 import pickle
 import textwrap
+import weakref
 
 import pytest
 
@@ -33,6 +34,17 @@ def test_nodes_are_immutable():
         del node.left
     assert (str(node.replace(op="sub")), str(node)) == ("x - 1", "x + 1")
     assert node.children == (x, node.right)
+
+
+def test_a_node_is_freed_with_its_fields_and_weak_references():
+    class Noted(Square):
+        pass
+
+    value, died = {1}, []
+    nodes = [E.constant(value), Square(E.constant(value)), Noted(E.constant(value))]
+    refs = [weakref.ref(each, died.append) for each in (*nodes, value)]
+    del value, nodes
+    assert len(died) == len(refs)
 
 
 def test_match():

@@ -160,8 +160,7 @@ cdef class Assembler:
         elif OPERATION_ROWS[row].helper == <void*>do_load_method:
             pc.listed, self.next_listed = self.next_listed, <int32_t*>(<KnownMethod*>self.next_listed + 1)
         pc.a, pc.b, pc.c, pc.d = fields[0], fields[1], fields[2], fields[3]
-        if pc.c == KIND_INT64 and pc.handler in (DO_BOX_INT, DO_UNBOX_INT):
-            pc.handler = DO_BOX_INT64 if pc.handler == DO_BOX_INT else DO_UNBOX_INT64
+        pc.handler = handler_for_type(pc)
         self.check_counts(pc, index)
         return 0
 
@@ -233,6 +232,17 @@ cdef class Assembler:
             if pc.c >= 0 or self.values[-register_at(pc.c) - 1] is not None:
                 pc.handler = DO_HELPER
         return 0
+
+
+cdef int handler_for_type(Instruction* pc) noexcept:
+    """The commonest types have cases of their own."""
+    if pc.c == KIND_INT64 and pc.handler in (DO_BOX_INT, DO_UNBOX_INT):
+        return DO_BOX_INT64 if pc.handler == DO_BOX_INT else DO_UNBOX_INT64
+    if pc.handler == DO_LOAD_ELEMENT:
+        return DO_LOAD_WORD if SCALAR_TRAITS[pc.d].size == 8 else DO_LOAD_BYTE if pc.d == KIND_UINT8 else pc.handler
+    if pc.handler == DO_STORE_ELEMENT:
+        return DO_STORE_WORD if SCALAR_TRAITS[pc.a].size == 8 else DO_STORE_BYTE if pc.a == KIND_UINT8 else pc.handler
+    return pc.handler
 
 
 cdef void copy_loop_test(Instruction* edge, Instruction* test) noexcept:

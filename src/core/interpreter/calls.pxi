@@ -65,7 +65,9 @@ cdef inline Frame* enter_plainly(
     return callee
 
 
-cdef bint take_boxed_argument "fs_take_boxed_argument"(Frame* frame, int32_t* listed, int index, Frame* callee) noexcept:
+cdef bint take_boxed_argument "fs_take_boxed_argument"(
+    Frame* frame, int32_t* listed, int index, Frame* callee
+) noexcept:
     """Copies an unboxed variable, or else gives back the arguments so far and discards the callee."""
     cdef int i
     cdef Word* argument = word_at(frame, listed[index] & ~1)
@@ -130,7 +132,10 @@ cdef Instruction* call_host "fs_call_host"(Frame* frame, Instruction* pc, int fi
 cdef inline Instruction* finish_host_call(
     Frame* frame, Instruction* pc, PyObject* target, PyObject** args, Py_ssize_t count, PyObject* names
 ) noexcept:
-    cdef PyObject* result = fs_call(target, args, count | PY_VECTORCALL_ARGUMENTS_OFFSET, names)
+    cdef size_t nargsf = count | PY_VECTORCALL_ARGUMENTS_OFFSET
+    cdef PyObject* result = (
+        fs_call_directly(target, args, nargsf) if names == NULL else fs_call(target, args, nargsf, names)
+    )
     if pc.listed != NULL and result != NULL:
         drop_listed(frame, pc)
     return finish(frame, pc, result)
@@ -207,6 +212,7 @@ cdef Instruction* do_call_splat(Machine* machine, Frame* frame, Instruction* pc)
     cdef list vector = [None, *<object>object_at(frame, pc.c), *keywords.values()]
     check_keyword_names(names, len(names))
     cdef PyObject** items = sequence_items(<PyObject*>vector)
+    PyObject_GC_UnTrack(<PyObject*>vector)  # the callee may put a borrowed reference in the first place
     try:
         return invoke(
             machine, frame, pc, object_at(frame, pc.b), items + 1, len(vector) - len(names) - 1,

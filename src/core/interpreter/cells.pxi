@@ -1,34 +1,7 @@
-# Cells, which hold the variables that closures share, and the release of long chains of them.
-
-cdef enum:
-    MOST_NESTED_RELEASES = 16
+# Cells, which hold the variables that closures share.
 
 # What an empty cell holds.
 cdef object NO_VALUE = object()
-
-
-cdef void release_nested(PyObject* obj) noexcept:
-    """Releases a link of a chain of any length in bounded C stack. CPython 3.13's trashcan needs megabytes."""
-    cdef GuestThread* thread = &fs_guest_thread
-    if thread.releasing >= MOST_NESTED_RELEASES and postpone_release(thread, <object>obj):
-        decref(obj)
-        return
-    thread.releasing += 1
-    decref(obj)
-    if thread.releasing == 1:
-        while thread.postponed != NULL:
-            obj, thread.postponed = thread.postponed, NULL
-            decref(obj)
-    thread.releasing -= 1
-
-
-cdef bint postpone_release(GuestThread* thread, object obj) noexcept:
-    if thread.postponed == NULL:
-        postponed = []
-        if thread.postponed == NULL:  # making a list can start a collection
-            thread.postponed = new_ref(<PyObject*>postponed)
-    (<list>thread.postponed).append(obj)
-    return True
 
 
 @cython.final
@@ -44,11 +17,9 @@ cdef class Cell:
         write_cell(self, value)
 
     def __dealloc__(self):
-        cdef PyObject* content = <PyObject*>self.content
-        if content != NULL and (FS_FREE_THREADED or reference_count(content) == 1):
-            incref(content)
-            self.content = None
-            release_nested(content)
+        cdef PyObject* content = new_ref(<PyObject*>self.content)
+        self.content = None
+        release_nested(content)
 
     @property
     def value(self) -> object:

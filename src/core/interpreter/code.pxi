@@ -35,6 +35,10 @@ cdef class Code:
             frame, self.body.spare = self.body.spare, self.body.spare.caller
             free_frame(frame)
         PyMem_Free(self.body.start)
+        # A constant may be another compiled function.
+        cdef PyObject* values = new_ref(<PyObject*>self.values)
+        self.values = None
+        release_nested(values)
 
     def assemble(
         self, list program not None, int object_count, bytes kinds not None, tuple values not None,

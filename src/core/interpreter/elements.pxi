@@ -3,7 +3,7 @@
 from cpython.object cimport PyObject_Size
 
 
-cdef inline char* find_element(Frame* frame, Instruction* pc, int kind, bint writing) noexcept:
+cdef inline char* find_element(Frame* frame, Instruction* pc, int kind, size_t size, bint writing) noexcept:
     """The place of an item, or NULL for a bad index or anything but a plain Array or Vector of that kind."""
     cdef Word word = word_at(frame, pc.b)[0]
     cdef PyObject* sequence = pointer_in(word)
@@ -21,7 +21,28 @@ cdef inline char* find_element(Frame* frame, Instruction* pc, int kind, bint wri
         index += block.length
     if unlikely(block.kind != kind) or unlikely(<uint64_t>index >= <uint64_t>block.length):
         return NULL
-    return item_place(block, index)
+    return block.data + index * size
+
+
+cdef inline size_t item_size(ValueKind kind) noexcept:
+    return 8 if kind == KIND_INT64 else 1 if kind == KIND_UINT8 else SCALAR_TRAITS[<int>kind].size
+
+
+cdef inline bint load_element(Frame* frame, Instruction* pc, ValueKind stored_as) noexcept:
+    """`stored_as` is a kind with the same bytes as the instruction's, and a constant where the loop can tell."""
+    cdef char* place = find_element(frame, pc, pc.d, item_size(stored_as), False)
+    if place != NULL:
+        scalar_at(frame, pc.a)[0] = load_scalar(stored_as, place)
+        drop_pair(frame, pc)
+    return place != NULL
+
+
+cdef inline bint store_element(Frame* frame, Instruction* pc, ValueKind stored_as) noexcept:
+    cdef char* place = find_element(frame, pc, pc.a, item_size(stored_as), True)
+    if place != NULL:
+        store_scalar(stored_as, place, scalar_at(frame, pc.d)[0])
+        drop_pair(frame, pc)
+    return place != NULL
 
 
 cdef Instruction* do_load_element(Machine* machine, Frame* frame, Instruction* pc) except NULL:

@@ -20,6 +20,8 @@ cdef extern from "Python.h":
     PyObject* FALSE_OBJECT "Py_False"
     PyObject* NONE_OBJECT "Py_None"
     Py_ssize_t reference_count "Py_REFCNT"(PyObject*)
+    bint is_collected "PyType_IS_GC"(PyTypeObject*)
+    bint supports_weak_references "PyType_SUPPORTS_WEAKREFS"(PyTypeObject*)
     bint is_exact_float "PyFloat_CheckExact"(PyObject*)
     bint is_exact_str "PyUnicode_CheckExact"(PyObject*)
     bint is_exact_list "PyList_CheckExact"(PyObject*)
@@ -52,6 +54,7 @@ cdef extern from "compat.h":
     PyObject* fs_take_error()
     object take_error "fs_take_error"()
     void fs_restore_error(PyObject*)
+    PyObject* fs_call_directly(PyObject* callable, Arguments args, size_t nargsf)
     bint fs_find_method(PyObject* obj, PyObject* name, PyObject** found)
     Py_ssize_t fs_member_place(PyTypeObject*, PyObject* name)
     int fs_instance_value_index(PyTypeObject*, PyObject* name)

@@ -192,7 +192,7 @@ cdef inline bint take_operand(Frame* frame, int32_t offset, bint consumed, Word*
 
 
 cdef inline void drop_pair(Frame* frame, Instruction* pc) noexcept:
-    if not pc.consumes:
+    if likely(not pc.consumes):
         return
     if pc.consumes & CONSUMES_B:
         drop_word(word_at(frame, pc.b))

@@ -22,6 +22,12 @@ cdef class Function:
         self.vectorcall = <vectorcallfunc>call_compiled
         self.body, self.code, self.closure = &code.body, code, closure
 
+    def __dealloc__(self):
+        # A default may be another compiled function.
+        cdef PyObject* attributes = new_ref(<PyObject*>self.attributes)
+        self.attributes = None
+        release_nested(attributes)
+
     def __get__(self, instance: object, owner: object) -> object:
         return self if instance is None else new_bound_method(self, instance)
 

@@ -56,12 +56,22 @@ cdef class Resumable:
         return 0
 
     @cython.final
+    cdef inline void* waits_at(self) noexcept:
+        """The helper of the operation that it is suspended at, or NULL. The caller holds the critical section."""
+        return NULL if self.running or self.frame == NULL else OPERATION_ROWS[self.frame.pc.row].helper
+
+    @cython.final
     cdef inline bint is_at(self, void* helper) noexcept:
-        """Whether it is suspended at the operation with that helper."""
-        return self.frame != NULL and not self.running and OPERATION_ROWS[self.frame.pc.row].helper == helper
+        with cython.critical_section(self):
+            return self.waits_at() == helper
 
     cdef bint is_suspended(self) noexcept:
         return self.is_at(<void*>do_yield) or self.is_at(<void*>do_delegate)
+
+    cdef str state(self):
+        if self.is_suspended():
+            return "SUSPENDED"
+        return "RUNNING" if self.running else "CLOSED" if self.frame == NULL else "CREATED"
 
     @cython.final
     cdef inline int claim(self) except -1:
@@ -154,7 +164,7 @@ cdef class Resumable:
     cdef object delegate(self):
         """The iterator that it is waiting for, or None."""
         with cython.critical_section(self):
-            return <object>object_at(self.frame, self.frame.pc.b) if self.is_at(<void*>do_delegate) else None
+            return <object>object_at(self.frame, self.frame.pc.b) if self.waits_at() == <void*>do_delegate else None
 
     cdef object python_frame(self):
         """A stand-in for the frame, with its file, line and name. None when it has finished."""
@@ -207,6 +217,8 @@ cdef class Finalizer:
         try:
             if resumable.frame == NULL or resumable.finalize():
                 return
+        except LimitExceeded:
+            pass  # it is still in force, so whoever dropped the generator meets it too
         except BaseException as error:
             fs_restore_error(new_ref(<PyObject*>error))
             report_unraisable(<PyObject*>resumable)

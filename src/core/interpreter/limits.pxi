@@ -59,7 +59,7 @@ cdef int check_before_host_call(Machine* machine) except -1:
 
 cdef bint is_handling_limit(ExceptionState* state) except -1:
     while state != NULL:
-        if state.exc_value != NULL and isinstance(<object>state.exc_value, LimitExceeded):
+        if state.exc_value != NULL and isinstance(<object>state.exc_value, (LimitExceeded, GeneratorExit)):
             return True
         state = state.previous_item
     return False

@@ -92,7 +92,6 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
     cdef Word word
     cdef PyObject** item
     cdef PyObject* member
-    cdef char* element
     if unlikely(pc == NULL):
         if machine == NULL:
             fs_prepare_cases()
@@ -347,18 +346,32 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
         # Typed arrays and arithmetic
         elif handler == DO_LOAD_ELEMENT:
             fs_case(handler)
-            element = find_element(frame, pc, pc.d, False)
-            if likely(element != NULL):
-                i = load_scalar(<ValueKind>pc.d, element).i
-                drop_pair(frame, pc)
-                pc = set_int(frame, pc, i)
+            if likely(load_element(frame, pc, <ValueKind>pc.d)):
+                pc += 1
+                continue
+        elif handler == DO_LOAD_WORD:
+            fs_case(handler)
+            if likely(load_element(frame, pc, KIND_INT64)):
+                pc += 1
+                continue
+        elif handler == DO_LOAD_BYTE:
+            fs_case(handler)
+            if likely(load_element(frame, pc, KIND_UINT8)):
+                pc += 1
                 continue
         elif handler == DO_STORE_ELEMENT:
             fs_case(handler)
-            element = find_element(frame, pc, pc.a, True)
-            if likely(element != NULL):
-                store_scalar(<ValueKind>pc.a, element, scalar_at(frame, pc.d)[0])
-                drop_pair(frame, pc)
+            if likely(store_element(frame, pc, <ValueKind>pc.a)):
+                pc += 1
+                continue
+        elif handler == DO_STORE_WORD:
+            fs_case(handler)
+            if likely(store_element(frame, pc, KIND_INT64)):
+                pc += 1
+                continue
+        elif handler == DO_STORE_BYTE:
+            fs_case(handler)
+            if likely(store_element(frame, pc, KIND_UINT8)):
                 pc += 1
                 continue
         elif handler == DO_ADD_INT:

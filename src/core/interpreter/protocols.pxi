@@ -41,6 +41,10 @@ cdef class CompiledGenerator(Resumable):
         return self.is_suspended()
 
     @property
+    def gi_state(self) -> str:
+        return "GEN_" + self.state()
+
+    @property
     def gi_frame(self) -> object:
         return self.python_frame()
 
@@ -94,6 +98,10 @@ cdef class CompiledCoroutine(Resumable):
     @property
     def cr_suspended(self) -> bool:
         return self.is_suspended()
+
+    @property
+    def cr_state(self) -> str:
+        return "CORO_" + self.state()
 
     @property
     def cr_frame(self) -> object:
@@ -193,6 +201,10 @@ cdef class CompiledAsyncGenerator(Resumable):
     @property
     def ag_suspended(self) -> bool:
         return self.is_suspended()
+
+    @property
+    def ag_state(self) -> str:
+        return "AGEN_" + self.state()
 
     @property
     def ag_frame(self) -> object:

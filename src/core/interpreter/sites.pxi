@@ -40,7 +40,7 @@ cdef Frame* enter_site_target "fs_enter_site_target"(Machine* machine, Frame* fr
             unboxed |= 1 << i
     cdef CacheData* cache = active_cache(site_of(frame, pc))
     cdef RuleData* rule = find_plainly(cache, args, count, NULL)
-    if rule == NULL or rule.entry != <vectorcallfunc>fs_call or cache.countdown <= 0:
+    if rule == NULL or rule.entry != <vectorcallfunc>fs_call_borrowed or cache.countdown <= 0:
         return NULL
     if unboxed and not tests_classes_alone(rule, unboxed, False):
         return NULL

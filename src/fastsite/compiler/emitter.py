@@ -7,9 +7,9 @@ Object registers are given out as a stack, so that a jump or an exception releas
 from __future__ import annotations
 
 from collections.abc import Generator
-from typing import Any, NamedTuple
+from typing import Any
 
-from ..expr import Span
+from ..expr import Part, Span, node
 from ..expr.types import KIND_OF
 
 # Where a node's value goes, if not to a given register. None lets the node choose.
@@ -26,7 +26,8 @@ LETTER_OF = {cls: "F" if kind == "f" else "I" for cls, kind in KIND_OF.items()}
 MOVE_OF_LETTER = {"O": "move", "I": "move_int", "F": "move_float"}
 
 
-class Local(NamedTuple):
+@node
+class Local(Part):
     """Where a variable lives. Each links to the one declared before it, so it also stands for all that are in scope."""
 
     previous: Local | None
@@ -34,6 +35,7 @@ class Local(NamedTuple):
     type: type
     storage: str  # "register", "cell" (in a register) or "closure"
     register: int  # or the index in the closure
+    _is_leaf = True
 
 
 class Emitter:

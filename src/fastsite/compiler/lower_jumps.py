@@ -58,21 +58,24 @@ class JumpLowering(CallLowering):
 
     def jump(self, target: Target | None, value: int | None) -> None:
         """Goes to a target, or with None to the caller, by way of the finally blocks in between."""
-        crossed = self.guards[0 if target is None else target.guard_count :]
-        stop = next((guard for guard in reversed(crossed) if isinstance(guard, Finally)), None)
+        crossed: list[Handling] = []
+        stop = None
+        for index in reversed(range(0 if target is None else target.guard_count, len(self.guards))):
+            guard = self.guards[index]
+            if isinstance(guard, Finally):
+                stop = guard
+                break
+            crossed.append(guard)
         cls = object if target is None else target.type
         register = None if target is None else target.register
         if stop is not None:
-            crossed = crossed[crossed.index(stop) + 1 :]
             if target not in stop.exits:
                 register = self.new_fixed(LETTER_OF[cls]) if cls in LETTER_OF else None if cls is void else stop.carried
                 stop.exits[target] = _FIRST_EXIT + len(stop.exits), register
             register = stop.exits[target][1]
         if value is not None:
             self.move(register, value, cls)
-        for guard in reversed(crossed):
-            assert isinstance(guard, Handling)
-            self.emit(("leave_handler", guard.saved))
+        self.program += [("leave_handler", handling.saved) for handling in crossed]
         if stop is not None:
             self.clear_from(stop.height)
             self.move(stop.choice, self.constant(stop.exits[target][0], int64), int64)

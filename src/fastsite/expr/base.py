@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator
 from operator import attrgetter
 from typing import Any, ClassVar, NoReturn, Self, TypeVar, dataclass_transform
 
+from .._fastsite import free_without_recursion
+
 
 class Part:
     """A piece of a tree. The parts that are not nodes, such as a catch clause or a label, have no value."""
@@ -127,6 +129,7 @@ def node(cls: _Class) -> _Class:
     made: Any = type(cls.__name__, cls.__bases__, namespace)
     _repair_super(cls, made)
     made.__init__ = _make_init(made, annotations, defaults)
+    free_without_recursion(made)
     return made  # type: ignore[no-any-return]
 
 
