@@ -232,3 +232,14 @@ def test_interpreted_other(race, program):
     python, compiled = namespace["python"], fs.compile(tree)
     assert program == "python method" or compiled(items) == python(items)
     race({"fastsite": lambda: compiled(items), "CPython": lambda: python(items)}, {}, per=len(items))
+
+
+@pytest.mark.parametrize("limit", [{"steps": 10**12}, {"seconds": 3600}], ids=lambda limit: next(iter(limit)))
+def test_interpreted_loop_under_a_limit(race, limit):
+    compiled = fs.compile(tree_sum(object, object))
+
+    def limited():
+        with fs.limits(**limit):
+            compiled(20_000)
+
+    race({"fastsite": limited, "(no limit)": lambda: compiled(20_000), "CPython": lambda: python_sum(20_000)}, {})

@@ -85,6 +85,8 @@ def test_attributes():
     assert "__name__" not in vars(function)
     with pytest.raises(TypeError, match="__name__"):
         function.__name__ = 1
+    del function.__module__
+    assert function.__module__ is None
     assert copy.copy(function) is copy.deepcopy(function) is function
 
 

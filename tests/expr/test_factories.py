@@ -80,11 +80,15 @@ def test_types(node, cls):
         (lambda: E.catch(int, x), "not an exception class"),
         (lambda: E.throw(i), "not an exception"),
         (lambda: E.at(("file", "1"), x), "Span"),
+        (lambda: E.at(("file", 1, -1), x), "columns"),
+        (lambda: E.block([x, x]), "list of nodes is not a node"),
+        (lambda: E.lambda_(x, x), "list of parameters"),
+        (lambda: E.for_range("i", 0, 1, x), "counts in a variable"),
         (lambda: E.lambda_([x, E.parameter("x")], x), "'x' appears twice"),
         (lambda: E.lambda_([E.parameter("a", default=1), x], x), "'x' has no default"),
         (lambda: E.lambda_([E.parameter("a", kind="keyword_only"), x], x), "out of order"),
         (lambda: E.parameter("a", kind="optional"), "kind of a parameter"),
-        (lambda: E.Binary("add", x, 1), "the right of a Binary must be a node"),
+        (lambda: E.Binary("add", x, 1), "the right of Binary must be a node"),
         (lambda: bool(E.eq(x, 1)), "no truth value"),
     ],
 )
@@ -127,6 +131,16 @@ def test_results_are_checked_by_compile():
         fs.compile(E.lambda_([real], E.return_(real), returns=fs.int64))
     with pytest.raises(TypeError, match="needs its label and a value"):
         fs.compile(E.loop(E.break_(), valued))
+
+
+def test_a_target_may_have_a_position():
+    target = E.at(("file", 1), E.at(("file", 2), i))
+    for node in E.assign(target, 1), E.update("add", target, 1):
+        assert (node.span.line, node.body.target, node.type) == (2, i, fs.int64)
+
+
+def test_an_open_expression_is_explained_as_a_function_of_its_variables():
+    assert "lambda(x, i: int64)" in fs.explain(E.add(x, i))
 
 
 def test_free_variables():

@@ -102,6 +102,9 @@ cdef class FunctionAttribute:
             raise TypeError(f"{self.name} cannot be set to a {type(value).__qualname__!r} object")
         attributes_of(function)[self.name] = value
 
+    def __delete__(self, function: object) -> None:
+        self.__set__(function, None)
+
 
 cdef int add_function_attribute(str name, object allowed) except -1:
     cdef FunctionAttribute attribute = FunctionAttribute.__new__(FunctionAttribute)

@@ -31,7 +31,7 @@ def _varint(number: int) -> bytes:
 
 def stub_at(name: str, span: Span) -> CodeType:
     """A code object whose every instruction is at `span`. The format is that of CPython's location table."""
-    column, end_column = (0 if each is None else max(each + 1, 0) for each in (span.column, span.end_column))
+    column, end_column = (0 if each is None else each + 1 for each in (span.column, span.end_column))
     lines = max((span.end_line or span.line) - span.line, 0)
     # The long form, for one instruction: no change of line, then the end line and the two columns.
     entry = bytes([0x80 | 14 << 3, 0]) + _varint(lines) + _varint(column) + _varint(end_column)

@@ -80,8 +80,12 @@ class Node(Part):
         raise TypeError("a node has no truth value until it runs: use expr.condition, expr.and_also or expr.or_else")
 
     def __explain__(self) -> str:
+        from .nodes import Lambda
+        from .scopes import free_variables
+
+        tree = self if isinstance(self, Lambda) else Lambda(free_variables(self), self)
         # The compiler is a layer above this one, so it is reached through the package's façade.
-        return str(__import__("fastsite").compile(self, tier="interpret").__explain__())
+        return str(__import__("fastsite").compile(tree, tier="interpret").__explain__())
 
 
 class Reducible(Node):
@@ -159,7 +163,7 @@ def _make_init(cls: type[Part], annotations: dict[str, Any], defaults: dict[str,
 
 
 def _refuse(part: Part, name: str, value: object) -> NoReturn:
-    raise TypeError(f"the {name} of a {type(part).__name__} must be a node, not {value!r}")
+    raise TypeError(f"the {name} of {type(part).__name__} must be a node, not {value!r}")
 
 
 def _parts_in(values: tuple[Any, ...]) -> Iterator[Part]:

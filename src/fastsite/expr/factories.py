@@ -21,6 +21,8 @@ def as_node(value: object, context: type = object) -> Node:
         return value
     if isinstance(value, Part):
         raise TypeError(f"{value!r} is not an expression, so it cannot go here")
+    if type(value) in (list, tuple) and value and isinstance(value[0], Part):  # type: ignore[index]
+        raise TypeError(f"a {type(value).__name__} of nodes is not a node: unpack it, or use expr.list_ or expr.tuple_")
     return Constant(value, object if context is void or context is never else context)
 
 
@@ -35,7 +37,7 @@ def _like(value: object, *others: object) -> Node:
 
 
 def _arguments(positional: tuple[object, ...], keywords: Mapping[str, object]) -> tuple[Any, ...]:
-    arguments = [value if isinstance(value, Part) else Constant(value) for value in positional]
+    arguments = [value if isinstance(value, Part) else as_node(value) for value in positional]
     return (*arguments, *map(keyword, keywords, keywords.values())) if keywords else tuple(arguments)
 
 
@@ -77,17 +79,28 @@ def cell_of(variable: Variable) -> nodes.CellOf:
     return nodes.CellOf(variable)
 
 
-def assign(target: Node, value: object) -> nodes.Assign:
-    return nodes.Assign(target, value if isinstance(value, Node) else as_node(value, as_node(target).type))
+def _on_target(target: Node, make: Callable[[Node], Node]) -> Node:
+    """A position on the target of an assignment becomes that of the assignment."""
+    if not isinstance(target, nodes.At):
+        return make(target)
+    while isinstance(target, nodes.At):
+        span, target = target.span, target.body
+    return nodes.At(span, make(target))
 
 
-def update(op: str, target: Node, value: object, *, post: bool = False) -> reducible.Update:
+def assign(target: Node, value: object) -> Node:
+    if isinstance(target, Variable) and isinstance(value, Node):
+        return nodes.Assign(target, value)
+    return _on_target(target, lambda bare: nodes.Assign(bare, as_node(value, as_node(bare).type)))
+
+
+def update(op: str, target: Node, value: object, *, post: bool = False) -> Node:
     """Compound assignment: `update("add", x, 1)` is `x += 1`. With `post`, it gives the old value, like `x++`."""
-    return reducible.Update(op, target, _like(value, target), post)
+    return _on_target(target, lambda bare: reducible.Update(op, bare, _like(value, bare), post))
 
 
-def delete(target: Node) -> nodes.Delete:
-    return nodes.Delete(target)
+def delete(target: Node) -> Node:
+    return _on_target(target, nodes.Delete)
 
 
 # Operators
@@ -377,6 +390,8 @@ def lambda_(
     asynchronous: bool = False,
 ) -> nodes.Lambda:
     """A body that yields makes a generator, and one that awaits makes a coroutine, without being told to."""
+    if isinstance(parameters, Node):
+        raise TypeError(f"a lambda takes a list of parameters, not {parameters!r}")
     parameters = tuple(parameters)
     defaults: tuple[Node | None, ...] = ()
     for parameter in parameters:

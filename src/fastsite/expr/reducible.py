@@ -113,6 +113,8 @@ class ForRange(Reducible):
     continue_label: LabelTarget | None = None
 
     def reduce(self) -> Node:
+        if not isinstance(self.variable, Variable):
+            raise TypeError(f"for_range counts in a variable, not in {self.variable!r}")
         cls = self.variable.type
         if KIND_OF.get(cls, "?") not in "iu":
             raise TypeError(f"for_range counts in an integer value type, not in {name_of(cls)}: use for_ with a range")
