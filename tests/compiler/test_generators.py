@@ -14,6 +14,7 @@ import pytest
 import fastsite as fs
 from fastsite import expr as E
 
+from ..support import run_threads
 from .support import Thing, function_of
 
 
@@ -113,6 +114,24 @@ def test_a_generator_cannot_resume_itself():
     box.append(function_of(lambda: E.yield_(E.call(next, E.index(box, 0))))())
     with pytest.raises(ValueError, match="already executing"):
         next(box[0])
+
+
+def test_threads_that_share_a_generator_get_each_item_once():
+    item, taken = E.variable("item"), []
+    generator = function_of(lambda items: E.block(E.for_(item, items, E.yield_(item)), variables=[item]))(range(20_000))
+
+    def take():
+        while True:
+            try:
+                inspect.getgeneratorstate(generator)
+                taken.append(next(generator))
+            except ValueError:
+                pass  # another thread is in it
+            except StopIteration:
+                return
+
+    run_threads(take, take, take)
+    assert sorted(taken) == list(range(20_000))
 
 
 @pytest.mark.parametrize("in_cycle", [False, True])
