@@ -29,6 +29,7 @@ include "src/core/sites/dispatching_method.pxi"
 # Multiple dispatch
 include "src/core/dispatch/matcher.pxi"
 include "src/core/dispatch/branch.pxi"
+include "src/core/dispatch/sieve.pxi"
 
 # Generics
 include "src/core/generics/slots.pxi"

@@ -40,6 +40,19 @@ def test_arguments_and_classes(race, arity, count):
     race_calls(race, 2.5 if count <= 8 else 2, source, inputs, f"f({call})", libraries, call + ",", **named(classes))
 
 
+@pytest.mark.parametrize("count", [64, 1000])
+def test_any_pair_of_classes(race, count):
+    """Two arguments drawn independently from the subclasses of four bases."""
+    bases = new_classes(4)
+    objects = [cls() for base in bases for cls in new_classes(count // 4, base)]
+    source = "".join(f"def f(a: {a.__name__}, b: {b.__name__}): pass\n" for a in bases for b in bases)
+    drawn = in_random_order(objects, 100_000)
+    pairs = list(zip(drawn[::2], drawn[1::2], strict=True))
+    modules = {library: with_library(library, source, **named(bases)) for library in ("fastsite", "ovld")}
+    sides = {library: loop("f(a, b)", pairs, "a, b", f=module["f"]) for library, module in modules.items()}
+    race(sides, {"fastest": 2}, len(pairs), rounds=5)
+
+
 @pytest.mark.parametrize(
     ("parameters", "statement", "libraries"),
     [

@@ -232,6 +232,45 @@ UNIONS = st.lists(st.sampled_from(ALTERNATIVES), min_size=1, max_size=3)
 OVERLOADS = st.tuples(st.lists(UNIONS, min_size=1, max_size=2), st.sampled_from([0, 0, 1]))
 
 
+@pytest.fixture(params=["a rule for each combination", "the general rule"])
+def either_kind_of_rule(request, monkeypatch):
+    if request.param == "the general rule":
+        monkeypatch.setattr("fastsite.overloads.binder._MOST_COMBINATIONS", 0)
+
+
+@pytest.mark.usefixtures("either_kind_of_rule")
+def test_changes_to_the_hierarchy_are_followed():
+    root, marker = new_class("Root"), abc.ABCMeta("Marker", (), {})
+    first = new_class("First", root)
+    second = new_class("Second", first)
+    x, y = new_class("Child", second, first)(), new_class("Other")()
+    function = table([first, int], [second, int], [marker, int], [object, object])
+    assert (function(x, 1), function(y, 1)) == (1, 3)
+    second.__bases__ = (root,)
+    type(x).__bases__ = (first, second)
+    assert function(x, 1) == 0
+    marker.register(type(y))
+    assert function(y, 1) == 2
+
+
+@pytest.mark.usefixtures("either_kind_of_rule")
+@pytest.mark.parametrize("count", [63, 64, 100])
+def test_more_overloads_than_a_word_has_bits(count):
+    objects = [new_class()() for _ in range(count)]
+    function = table(*([type(x), type(x)] for x in objects), [object, object])
+    assert [function(x, x) for x in objects] == list(range(count))
+    assert {function(a, b) for a, b in itertools.pairwise(objects)} == {count}
+
+
+def test_endless_combinations_of_classes_need_few_rules():
+    objects = [new_class("Child", [A, B][i % 2])() for i in range(200)]
+    function = table([A, A], [A, B], [B, object])
+    for a, b in itertools.product(objects, repeat=2):
+        assert function(a, b) == (2 if isinstance(a, B) else isinstance(b, B))
+    assert (function.stats.binds, function.stats.rules) == (8194, 1)
+
+
+@pytest.mark.usefixtures("either_kind_of_rule")
 @given(st.lists(OVERLOADS, min_size=1, max_size=10), st.randoms(use_true_random=False))
 def test_random_tables_agree_with_the_reference(overloads, random):
     signatures = [[annotation(union) for union in unions] for unions, _ in overloads]

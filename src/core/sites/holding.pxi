@@ -1,5 +1,6 @@
 # Remembering an object without keeping it alive.
 
+from cpython.object cimport Py_TPFLAGS_HEAPTYPE
 from cpython.weakref cimport PyWeakref_NewRef
 
 cdef extern from "Python.h":
@@ -8,6 +9,11 @@ cdef extern from "Python.h":
 
 cdef inline bint is_weakly_referable(object obj) noexcept:
     return PyType_SUPPORTS_WEAKREFS(type_of(<PyObject*>obj))
+
+
+cdef inline bint is_static_class(object obj) noexcept:
+    """It never dies, so a hit can skip the weak reference."""
+    return is_class(<PyObject*>obj) and not (<PyTypeObject*>obj).tp_flags & Py_TPFLAGS_HEAPTYPE
 
 
 cdef inline bint is_dead(PyObject* ref) noexcept:
@@ -34,7 +40,7 @@ cdef class Identity:
 
     def __cinit__(self, obj):
         self.address = <PyObject*>obj
-        self.weak = is_weakly_referable(obj)
+        self.weak = is_weakly_referable(obj) and not is_static_class(obj)
         self.holder = PyWeakref_NewRef(obj, None) if self.weak else obj
 
     def __repr__(self):

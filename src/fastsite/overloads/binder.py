@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +11,9 @@ from .ranking import ALL_ARGUMENTS
 from .reports import account, failure
 from .resolution import Resolution, Verdicts
 from .shapes import Shape
+from .sieve import general_rule
 from .signatures import Overload
+from .subclassing import MOST_RULES
 
 if TYPE_CHECKING:
     from .table import Table
@@ -18,6 +21,7 @@ if TYPE_CHECKING:
 Target = Callable[..., Any]
 
 _MOST_ARMS = 16_384
+_MOST_COMBINATIONS = 8192
 
 
 class OverloadBinder(Binder):
@@ -26,17 +30,36 @@ class OverloadBinder(Binder):
     shared_maxsize = 0
     site: CallSite
 
-    def __init__(self, table: Table, skipped: frozenset[Overload] = frozenset()) -> None:
-        self.table, self.skipped = table, skipped
+    def __init__(self, table: Table, skipped: frozenset[Overload] = frozenset(), generalises: bool = True) -> None:
+        self.table, self.skipped, self.generalises = table, skipped, generalises
+        self.crowded: weakref.WeakSet[Shape] = weakref.WeakSet()
+
+    def new_site(self) -> CallSite:
+        self.site = CallSite(self, maxsize=MOST_RULES)
+        return self.site
 
     def bind(self, call: Call) -> Rule:
         values = (*call.args, *call.kwargs.values())
         tree = _DecisionTree(self, len(call.args), tuple(call.kwargs), values)
+        if self.generalises and tree.shape.has_combinations and self._is_crowded(tree.shape):
+            rest = OverloadBinder(self.table, self.skipped, generalises=False).new_site()
+            return general_rule(tree.shape, self.skipped, self.target_of, rest)
         target = tree.target(values, 0, {})
         if target is self.site:
             return Rule(Guard.once(), target)
         # An error names the class of every argument.
         return Rule(tree.shape.guard(values, every_argument=isinstance(target, raising | Switch | Branch)), target)
+
+    def _is_crowded(self, shape: Shape) -> bool:
+        if shape not in self.crowded and CallSite.stats.__get__(self.site).rules >= _MOST_COMBINATIONS:  # type: ignore[attr-defined]
+            self.crowded.add(shape)
+            self.cache_clear()  # Searching so many rules first would cost more than the general one does.
+        return shape in self.crowded
+
+    def target_of(self, overload: Overload) -> Target:
+        if overload.next_name:
+            return overload.with_next(self.table.site_without(self.skipped | {overload}))
+        return overload.function
 
     def explain(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> str:
         self.table.resolve_annotations()
@@ -75,10 +98,7 @@ class _DecisionTree:
             return self._branch(resolution)
         if resolution.blind or len(resolution.best) != 1:
             return raising(*failure(table.name, resolution))
-        overload = resolution.best[0].overload
-        if overload.next_name:
-            return overload.with_next(table.site_without(self.binder.skipped | {overload}))
-        return overload.function
+        return self.binder.target_of(resolution.best[0].overload)
 
     def _switch(self, position: int, literals: frozenset[Any]) -> Switch:
         switch = Switch(position, literals, lambda key, values: self._grow(arms, key, values, position + 1, {}))

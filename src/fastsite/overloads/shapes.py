@@ -99,6 +99,7 @@ class Shape:
                 needed = {p.name: unresolved[p.name] for p in assigned if p.name in unresolved}
                 self.fits.append(Fit(overload, depth, assigned, patterns, overload.tied, needed))
         self.positions = [Position(self.fits, position) for position in range(len(self.arguments))]
+        self.has_combinations = sum(position.matters for position in self.positions) > 1
         self.sharpest = max(range(len(self.positions)), key=lambda i: len(self.positions[i].index), default=None)
 
     def plausible(self, values: Sequence[Any]) -> list[Fit]:

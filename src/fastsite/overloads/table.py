@@ -132,8 +132,7 @@ class Table:
         with self._lock:
             site = self._next_sites.get(skipped)
             if site is None:
-                binder = OverloadBinder(self, skipped)
-                site = binder.site = self._next_sites[skipped] = CallSite(binder, maxsize=MOST_RULES)
+                site = self._next_sites[skipped] = OverloadBinder(self, skipped).new_site()
             return site
 
     def __reduce__(self) -> tuple[Any, ...]:
