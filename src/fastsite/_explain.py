@@ -1,5 +1,7 @@
 """`explain`: the façade that lets each layer describe its own objects, and the description of a call site."""
 
+from types import MethodType
+
 from ._fastsite import BoundRule, CallSite, HotRules
 
 _MOST_LISTED = 20
@@ -7,6 +9,8 @@ _MOST_LISTED = 20
 
 def explain(subject: object, /, *args: object, **kwargs: object) -> str:
     """Describe what `subject` has learned or, given arguments, what it would do with them."""
+    if isinstance(subject, MethodType):
+        return explain(subject.__func__, *([subject.__self__, *args] if args or kwargs else []), **kwargs)
     # A class may be the subject, and then its own __explain__ is for its instances.
     if not isinstance(subject, type) and hasattr(subject, "__explain__"):
         return str(subject.__explain__(*args, **kwargs))

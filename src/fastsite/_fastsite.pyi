@@ -199,7 +199,6 @@ class Switch:
 
 @final
 class Branch:
-    most_tests: ClassVar[int]
     def __new__(cls, tests: list[tuple[int, Matcher]], grow: Callable[[int, Any], _Target]) -> Branch: ...
     def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
     @property

@@ -154,6 +154,7 @@ class Box(typing.Generic[T]):
         (type[list[int]], r"type\[list"),
         (fs.when(positive), r"when\(positive\)"),
         (3, "3"),
+        (list[fs.int32], "int32"),
         ("two words", "two words"),
     ],
 )

@@ -128,11 +128,11 @@ def test_explain_shows_the_choice():
 
 def test_each_predicate_runs_at_most_once_a_call():
     runs = []
-    ranges = [Annotated[int, fs.when(lambda x, n=n: runs.append(n) or x == n)] for n in range(50)]
+    ranges = [Annotated[int, fs.when(lambda x, n=n: runs.append(n) or x == n)] for n in range(200)]
     function = table(*([each] for each in ranges), [int])
-    for x in [*range(51)] * 2:
+    for x in [*range(201)] * 2:
         runs.clear()
-        assert (function(x), sorted(runs)) == (x, list(range(50)))
+        assert (function(x), sorted(runs)) == (x, list(range(200)))
 
 
 # The reference. A type is a list of alternatives, each (class, kind, detail); a set of samples stands in for "subset".

@@ -4,7 +4,9 @@ import functools
 import itertools
 import operator
 from collections import namedtuple
+from decimal import Decimal
 
+import numpy
 import pytest
 
 import fastsite as fs
@@ -34,6 +36,7 @@ def distinct_values():
     text = "".join(["a", "b"])
     return [
         *(0, 1, True, False, 1.0, 0.0, -0.0, float("nan"), 10**30 + len(text), -1, -2, complex(0, 0), complex(0, -0.0)),
+        *(Decimal("0"), Decimal("-0"), numpy.float32(0), numpy.float32(-0.0), numpy.float64(0), numpy.float64(-0.0)),
         *("a", text, b"a", text.encode(), None, ..., int, Level.ONE, Word.A, Colour.RED, Point(1), Point(2)),
         *((), (1,), (True,), (0.0,), (-0.0,), (1, (text, None)), (1, (text, int)), Single(1), frozenset([text])),
     ]

@@ -295,3 +295,20 @@ def test_a_site_agrees_with_its_binder_asked_afresh(calls, rounds, maxsize, shar
             for site in sites:
                 assert site(*args, **kwargs) == world.answer(*args, **kwargs).target()
         assert len(sites[0].rules) <= maxsize
+
+
+@pytest.mark.parametrize("name", ["__name__", "__qualname__", "__doc__", "__module__"])
+def test_a_default_guard_sees_a_new_name(name):
+    function, cls = fs.by_type(lambda cls: returning(getattr(cls, name))), new_class()
+    for text in ("first", "second", "third"):
+        setattr(cls, name, text)
+        assert function(cls()) == function(cls()) == function.dispatch(cls)() == text
+    assert (function.stats.binds, function.stats.rules) == (3, 1)
+
+
+def test_a_default_guard_sees_a_change_to_the_metaclass():
+    meta = new_class("Meta", type)
+    site, cls = size_site(None), meta("Class", (), {})
+    for meta.size in range(3):
+        assert site(cls()) == site(cls()) == meta.size
+    assert site.stats.binds == 3

@@ -3,7 +3,7 @@
 from cpython.exc cimport PyErr_Clear, PyErr_ExceptionMatches
 
 cdef enum:
-    MOST_TESTS = 32
+    VERDICTS_IN_A_WORD = 32
 
 
 @cython.internal
@@ -69,35 +69,42 @@ cdef class Branch(Fork):
 
     The outcome has two bits for each verdict, the first test's lowest.
     """
-    cdef Py_ssize_t positions[MOST_TESTS]
-    cdef tuple matchers
+    cdef tuple tests
 
-    most_tests = MOST_TESTS
-
-    def __cinit__(self, list tests not None, grow):
-        if len(tests) > MOST_TESTS:
-            raise ValueError(f"a branch runs at most {MOST_TESTS} tests")
-        cdef Matcher matcher
-        matchers = []
-        for position, matcher in tests[:MOST_TESTS]:
-            if matcher is None:
-                raise TypeError("a test needs a matcher")
-            self.positions[len(matchers)] = position
-            matchers.append(matcher)
+    def __cinit__(self, tests, grow):
         self.vectorcall = <vectorcallfunc>call_branch
-        self.matchers, self.arms, self.grow = tuple(matchers), {}, grow
+        self.arms, self.grow = {}, grow
+        self.tests = tuple([ArgumentTest(position, matcher) for position, matcher in tests])
+
+
+@cython.final
+@cython.internal
+@cython.no_gc_clear
+cdef class ArgumentTest:
+    cdef Py_ssize_t position
+    cdef Matcher matcher
+
+    def __cinit__(self, Py_ssize_t position, Matcher matcher not None):
+        self.position, self.matcher = position, matcher
 
 
 cdef PyObject* call_branch(Branch self, Arguments args, size_t nargsf, PyObject* kwnames) except NULL:
-    cdef uint64_t outcome = 0
-    cdef Py_ssize_t i
-    for i in range(len(self.matchers)):
-        if self.positions[i] == -1:
+    cdef ArgumentTest test
+    cdef uint64_t word = 0
+    cdef Py_ssize_t first = 0, i  # `word` has the verdicts from the `first`.
+    outcome = 0
+    for i in range(len(self.tests)):
+        if unlikely(i - first == VERDICTS_IN_A_WORD):
+            if word:
+                outcome |= <object>word << 2 * first
+            first, word = i, 0
+        test = <ArgumentTest>self.tests[i]
+        if test.position == -1:
             value = tuple_of_arguments(args, nargsf, kwnames)
         else:
-            value = argument_at(self.positions[i], args, nargsf, kwnames)
-        outcome |= <uint64_t>match(<Matcher>tuple_item(<PyObject*>self.matchers, i), value, None) << 2 * i
-    return take_arm(self, outcome, args, nargsf, kwnames)
+            value = argument_at(test.position, args, nargsf, kwnames)
+        word |= <uint64_t>match(test.matcher, value, None) << 2 * (i - first)
+    return take_arm(self, outcome | <object>word << 2 * first if first else word, args, nargsf, kwnames)
 
 
 make_callable(Switch)

@@ -30,6 +30,8 @@ cdef str name_of_type(object argument):
     check_stack()
     if argument is type(None):
         return "None"
+    if is_class(<PyObject*>argument) and argument.__module__ == "numpy":  # Its int32 is a reference type, unlike ours.
+        return f"numpy.{argument.__qualname__}"
     return argument.__qualname__ if is_class(<PyObject*>argument) else repr(argument)
 
 

@@ -86,12 +86,25 @@ cdef class Bind:
         check.expected = before.tag if before.tag else NO_TAG
         return 0
 
+    cdef int fill_names_check(self, Check* check, bint of_class_argument, list watches) except -1:
+        cls = self.arguments[check.position] if of_class_argument else self.classes[check.position]
+        cdef ClassSnapshot before = self.snapshots.get(<uintptr_t><PyObject*>cls)
+        if before is None or before.names is None or not before.metaclass_tag:
+            self.waste = "a metaclass has no version tag, so only a guard with members= can be kept for its classes"
+            return 0
+        watches.append(before.names)
+        check.of_class_argument, check.subject = of_class_argument, <void*>before.names
+        check.expected = before.metaclass_tag
+        return 0
+
     cdef int fill_check(self, Check* check, Term term, list watches) except -1:
         check.kind, check.subject = term.kind, <void*>term.subject
         if term.argument is not None:
             check.position = self.position_of(term)
         if term.kind == CHECK_TYPE or term.kind == CHECK_CLASS:
             self.fill_class_check(check, term, watches)
+        elif term.kind == CHECK_NAMES:
+            self.fill_names_check(check, term.subject == CHECK_CLASS, watches)
         elif term.kind == CHECK_ASSUMPTION:
             check.subject = &(<Assumption>term.subject).invalidated_at
             check.expected = fs_load_word(<uint64_t*>check.subject)

@@ -13,6 +13,7 @@ cdef enum:
 
 cdef struct Check:
     uint8_t kind  # A CheckKind.
+    uint8_t of_class_argument  # For CHECK_NAMES: the argument is the class, and not an instance of it.
     uint8_t is_last  # Set only in a simple rule.
     uint32_t position  # In the vector of arguments, where keywords follow the positional ones.
     uint64_t expected  # A version tag, or the value of a word.
@@ -119,6 +120,13 @@ cdef inline bint word_is_unchanged(Check* check) noexcept:
     return fs_load_word(<uint64_t*>check.subject) == check.expected
 
 
+cdef inline bint names_are_unchanged(Check* check, Arguments args) noexcept:
+    cdef PyObject* cls = args[check.position] if check.of_class_argument else <PyObject*>type_of(args[check.position])
+    return (not check.of_class_argument or is_class(cls)) and (
+        has_names_and_metaclass(cls, <PyObject*>check.subject, check.expected)
+    )
+
+
 cdef bint passes_less_common(Check* check, Arguments args) noexcept:
     cdef PyObject* subject = <PyObject*>check.subject
     cdef PyObject* cls
@@ -140,6 +148,8 @@ cdef inline bint plainly_passes(Check* check, Arguments args) noexcept:
     if likely(check.kind == CHECK_TYPE):
         cls = <PyObject*>type_of(args[check.position])
         return likely(has_tag(check, cls)) or is_plainly_unchanged(<PyObject*>check.subject, cls, &check.expected)
+    if check.kind == CHECK_NAMES:
+        return names_are_unchanged(check, args)
     if check.kind <= CHECK_ABCS:
         return word_is_unchanged(check)
     return passes_less_common(check, args)
@@ -163,6 +173,9 @@ cdef inline bint further_checks_pass(Check* check, Arguments args) noexcept:
         check += 1
         if check.kind == CHECK_TYPE:
             if unlikely(not has_tag(check, <PyObject*>type_of(args[check.position]))):
+                return False
+        elif check.kind == CHECK_NAMES:
+            if unlikely(not names_are_unchanged(check, args)):
                 return False
         elif unlikely(not word_is_unchanged(check)):
             return False
@@ -216,6 +229,10 @@ cdef bint passes(RuleData* rule, Check* check, Arguments args, PyObject* kwnames
         return call_object(subject, args, rule.nargs, kwnames)
     if check.kind == CHECK_VALUE:
         return matches_value(<ValuePattern>subject, args[check.position])
+    if check.kind == CHECK_NAMES and not names_are_unchanged(check, args):
+        # Only a search by hash comes here, so it is this rule's class that has changed.
+        fs_store_word(&rule.ended, not has_predicate(rule))
+        return False
     if check.kind != CHECK_TYPE and check.kind != CHECK_CLASS:
         return plainly_passes(check, args)
     cls = checked_class(check, args)

@@ -1,5 +1,10 @@
 # What a type guard knows of its class. The version tag answers first; this answers when the tag has changed.
 
+cdef extern from "Python.h":
+    ctypedef struct HeapClass "PyHeapTypeObject":
+        PyObject* ht_name
+        PyObject* ht_qualname
+
 cdef uint64_t NO_TAG = 1ULL << 32  # Wider than any tag, so it matches none, not even the zero of an untagged class.
 
 
@@ -11,11 +16,17 @@ cdef class ClassSnapshot:
     cdef unsigned int tag
     cdef tuple ancestry
     cdef list dicts
+    cdef tuple names
+    cdef unsigned int metaclass_tag
 
     def __cinit__(self, cls, bint expect_writes):
+        cdef HeapClass* layout = <HeapClass*><PyObject*>cls
         self.cls = cls
         self.tag = fs_assign_tag(<PyTypeObject*>cls, "__class__") if follows_its_bases(cls) else 0
         self.ancestry = ancestry_of(cls)
+        if is_mutable_class(cls):
+            self.names = (<object>layout.ht_name, <object>layout.ht_qualname)
+            self.metaclass_tag = fs_assign_tag(type_of(<PyObject*>cls), "__class__")
         if expect_writes or not self.tag:
             self.dicts = []
             for base in self.ancestry:
@@ -134,3 +145,13 @@ cdef bint is_unchanged(ClassWatch watch, object cls, uint64_t* expected_tag) exc
             return False
     adopt_tag(<PyObject*>watch, tag, expected_tag)
     return True
+
+
+cdef inline bint has_names_and_metaclass(PyObject* cls, PyObject* names, uint64_t metaclass_tag) noexcept:
+    """The changes to a class that leave its own tag as it is. The guard owns the names, so addresses prove them."""
+    return (
+        (<ClassLayout*>cls).tp_flags & Py_TPFLAGS_HEAPTYPE
+        and (<HeapClass*>cls).ht_name == tuple_item(names, 0)
+        and (<HeapClass*>cls).ht_qualname == tuple_item(names, 1)
+        and fs_raw_tag(type_of(cls)) == metaclass_tag
+    )

@@ -5,6 +5,7 @@ from sys import intern
 # In the order that they are checked. A predicate therefore sees only arguments that passed all the rest.
 cdef enum CheckKind:
     CHECK_TYPE
+    CHECK_NAMES
     CHECK_ASSUMPTION
     CHECK_ABCS
     CHECK_CLASS
@@ -66,7 +67,8 @@ cdef Guard class_guard(CheckKind kind, object argument, object cls, object membe
     if isinstance(members, str):
         raise TypeError(f"members is a collection of names: write members=({members!r},)")
     names = None if members is None else tuple([intern(name) for name in members])
-    return guard_of(kind, checked_argument(argument), Identity(cls), names)
+    cdef Guard guard = guard_of(kind, checked_argument(argument), Identity(cls), names)
+    return guard & guard_of(CHECK_NAMES, argument, kind) if names is None and is_mutable_class(cls) else guard
 
 
 @cython.final
@@ -88,7 +90,8 @@ cdef class Guard:
         """`exact_type` for the first positional arguments."""
         if members is not None and not isinstance(members, str):
             members = tuple(members)
-        return guard_with(tuple([class_guard(CHECK_TYPE, i, cls, members).terms[0] for i, cls in enumerate(classes)]))
+        guards = [class_guard(CHECK_TYPE, i, cls, members) for i, cls in enumerate(classes)]
+        return guard_with(tuple([term for guard in guards for term in (<Guard>guard).terms]))
 
     @staticmethod
     def exact_class(argument, cls, *, members=None):
@@ -140,4 +143,4 @@ cdef class Guard:
         raise TypeError("a guard has no truth value: join guards with &, not with 'and'")
 
     def __repr__(self):
-        return " & ".join([repr(term) for term in self.terms]) or "always"
+        return " & ".join([repr(term) for term in self.terms if (<Term>term).kind != CHECK_NAMES]) or "always"

@@ -113,6 +113,7 @@ cdef class ValuePattern:
     cdef PatternKind kind
     cdef Identity cls
     cdef object value
+    cdef str zero  # How a number that may be a signed zero prints, as those of NumPy and decimal do.
 
     def __cinit__(self, value):
         self.kind = kind_of_value(value)
@@ -125,7 +126,8 @@ cdef class ValuePattern:
             # A plain copy, since an enum's member would keep its class alive.
             self.value, = (<object><PyObject*>atom_base(<PyObject*>value)).__getnewargs__(value)
         else:
-            PyObject_Hash(value)
+            if PyObject_Hash(value) == 0 and self.kind == PATTERN_CUSTOM and hasattr(type(value), "__float__"):
+                self.zero = repr(value)
             self.value = value
 
     def __repr__(self):
@@ -148,7 +150,7 @@ cdef bint matches_value(ValuePattern pattern, PyObject* obj) except -1:
             if not matches_value(<ValuePattern>tuple_item(value, i), tuple_item(obj, i)):
                 return False
         return True
-    if is_float(obj) and is_float(value) and float_bits(obj) != float_bits(value):
+    if pattern.zero is not None and repr(<object>obj) != pattern.zero:
         return False
     if PyComplex_Check(<object>obj) and PyComplex_Check(<object>value):
         if memcmp(&(<ComplexLayout*>obj).cval, &(<ComplexLayout*>value).cval, 2 * sizeof(double)):

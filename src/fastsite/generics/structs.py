@@ -1,12 +1,10 @@
 """`@struct`: reads a class statement, and has the core make a value type of it."""
 
-import contextlib
-import inspect
 import sys
-import types
 import typing
-from typing import Any, TypeVar, dataclass_transform
+from typing import TypeVar, dataclass_transform
 
+from .._class_cells import redirect_class_cell
 from .._fastsite import _declare_struct
 from .arguments import unwrap
 
@@ -24,7 +22,7 @@ def struct(cls: type[T], /) -> type[T]:
         if name in vars(cls):
             raise TypeError(f"struct {cls.__qualname__} cannot define {name}: its values are stored as plain bytes")
     # The caller's locals are where a quoted name may find a struct that was declared in a function.
-    hints = typing.get_type_hints(cls, localns=dict(sys._getframe(1).f_locals))
+    hints = typing.get_type_hints(cls, localns={**sys._getframe(1).f_locals, cls.__name__: cls})
     fields = {name: unwrap(hint) for name, hint in hints.items() if not is_class_variable(hint)}
     namespace = {name: value for name, value in vars(cls).items() if name not in ("__dict__", "__weakref__")}
     declared = _declare_struct(cls.__name__, fields, {**namespace, "__qualname__": cls.__qualname__})
@@ -35,13 +33,3 @@ def struct(cls: type[T], /) -> type[T]:
 
 def is_class_variable(hint: object) -> bool:
     return (typing.get_origin(hint) or hint) is typing.ClassVar
-
-
-def redirect_class_cell(member: Any, old: type, new: type) -> None:
-    """Make `super()` and `__class__` in a method mean the struct, not the class that the statement made."""
-    function = member.fget if isinstance(member, property) else member
-    if isinstance(function, types.FunctionType | classmethod | staticmethod):
-        for cell in getattr(inspect.unwrap(function), "__closure__", None) or ():  # type: ignore[arg-type]
-            with contextlib.suppress(ValueError):  # an empty cell
-                if cell.cell_contents is old:
-                    cell.cell_contents = new

@@ -4,6 +4,8 @@ from .conflict import AmbiguityWarning
 from .core import dispatch
 from .dispatcher import Dispatcher, MDNotImplementedError, MethodDispatcher, halt_ordering, restart_ordering
 
+__version__ = "1.0.0"  # Of the package whose behaviour this has.
+
 __all__ = [
     "AmbiguityWarning",
     "Dispatcher",

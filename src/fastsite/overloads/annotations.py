@@ -9,6 +9,7 @@ from collections import abc
 from dataclasses import replace
 from typing import Any, TypeVar
 
+from .._fastsite import ValueType
 from .patterns import ANYTHING, Alternative, Layout, Pattern, when
 from .protocols import is_protocol
 from .scopes import Scope
@@ -27,6 +28,8 @@ _ITEMS = (
     *(abc.Mapping, abc.MutableMapping, types.MappingProxyType),
 )
 _MOST_ALIAS_EXPANSIONS = 200
+_NAME = re.compile(r"""(?<![\w.'"])[^\W\d]\w*""")
+_ADDRESS = re.compile(r" at 0x\w+")
 _LITERAL = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|<\w+\.\w+:"""  # A string, or the start of an enum member.
 _QUALIFIER = re.compile(rf"({_LITERAL})|\b(?:[^\W\d]\w*\.(?:<locals>\.)?)+(?=\w)")
 
@@ -53,6 +56,9 @@ def read_annotation(annotation: object, scope: Scope, owner: type | None) -> Pat
     while reader.unread:
         part, annotation, bindings = reader.unread.pop()
         part.alternatives = reader.read(annotation, bindings)
+        for each in part.alternatives:
+            if isinstance(each.cls, ValueType) and each.cls.kind != "V":
+                raise Uncheckable(each.cls, "its values are plain int, float or bool objects; use one of those")
     for generic, parts in reader.must_be_anything:
         if not all(part.is_anything for part in parts):
             raise Uncheckable(generic, "its arguments cannot be checked on a value; leave them out")
@@ -92,7 +98,9 @@ class _Reader:
         if isinstance(annotation, TypeVar):
             return bindings[annotation] if annotation in bindings else self.read_variable(annotation)
         if isinstance(annotation, typing.NewType):
-            return tuple(replace(a, new_type=annotation.__name__) for a in self.read(annotation.__supertype__, {}))
+            return tuple(
+                replace(a, labels=(*a.labels, annotation.__name__)) for a in self.read(annotation.__supertype__, {})
+            )
         if type(origin or annotation).__name__ == "TypeAliasType":  # That of typing, or of typing_extensions.
             return self.read_alias(origin or annotation, arguments, bindings)
         if origin is typing.Union or origin is types.UnionType:
@@ -101,7 +109,9 @@ class _Reader:
             return tuple(map(_read_literal, arguments))
         if origin is typing.Annotated:
             added = tuple(note.predicate for note in arguments[1:] if isinstance(note, when))
-            return tuple(replace(a, predicates=a.predicates + added) for a in self.read(arguments[0], bindings))
+            notes = tuple(_ADDRESS.sub("", repr(note)) for note in arguments[1:] if not isinstance(note, when))
+            inner = self.read(arguments[0], bindings)
+            return tuple(replace(a, predicates=a.predicates + added, labels=a.labels + notes) for a in inner)
         if origin is type and arguments:
             return tuple(_subclasses_of(each, annotation) for each in self.read(arguments[0], bindings))
         if isinstance(origin, type) and not getattr(annotation, "__unpacked__", False):
@@ -134,6 +144,9 @@ class _Reader:
         if self.owner is not None:
             names |= {parameter.__name__: parameter for parameter in getattr(self.owner, "__type_params__", ())}
             names.setdefault(self.owner.__name__, self.owner)
+        others = set(_NAME.findall(getattr(reference, "__forward_arg__", reference))) - set(names)
+        self.scope.check_locals(others)
+        self.scope.note_globals(others)
         try:
             if hasattr(reference, "evaluate"):  # From 3.14 a ForwardRef knows names that its text alone does not.
                 return reference.evaluate(globals=self.scope.globals, locals=names)
@@ -205,4 +218,4 @@ def _subclasses_of(instance: Alternative, annotation: object) -> Alternative:
         return Alternative(type)
     # A subclass has the metaclass of its base, unless it is a virtual one.
     metaclass = type(base) if is_nominal(base) else type
-    return Alternative(metaclass, subclass_of=base, variables=instance.variables, new_type=instance.new_type)
+    return Alternative(metaclass, subclass_of=base, variables=instance.variables, labels=instance.labels)

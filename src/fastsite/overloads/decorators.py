@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import functools
+import gc
 import typing
 from collections.abc import Callable
+from types import FunctionType
 from typing import Any, TypeVar
 
 from .function import Overloaded
+from .redefinition import replaces_any
 from .scopes import Scope
 from .signatures import Overload
 from .table import Table, checked_definition, table_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_MOST_WRAPPERS = 4
 _HOOK = "__fastsite_methods__"
 
 
@@ -48,6 +53,11 @@ def _define(function: Any, more: tuple[object, ...], priority: int) -> Any:
     scope = Scope(function)
     added = Overload(function, priority, scope)
     table = _table_beside(function, scope)
+    if table is not None and _is_wrapped(function, scope, table) and not replaces_any(added, table.overloads):
+        raise TypeError(
+            f"another overload of {table.qualname} would discard the decorator above the last one. Put it below "
+            f"@dispatch to wrap one overload, or above the final overload alone to wrap them all"
+        )
     if table is None:
         table = Table(function.__name__, function.__qualname__, function.__module__)
         table.wrapper, table.class_name = wrapper, scope.class_name
@@ -63,9 +73,33 @@ def _define(function: Any, more: tuple[object, ...], priority: int) -> Any:
 
 
 def _table_beside(function: Any, scope: Scope) -> Table | None:
-    table = table_of(scope.namespace.get(scope.stored_name(function.__name__)))
-    # One that was imported under this name belongs to someone else.
-    return table if table and (table.module, table.qualname) == (function.__module__, function.__qualname__) else None
+    """Sees through wrappers. A table that was imported under this name belongs to someone else."""
+    members = [scope.namespace.get(scope.stored_name(function.__name__))]
+    for _ in range(_MOST_WRAPPERS):
+        for table in filter(None, map(table_of, members)):
+            if (table.module, table.qualname) == (function.__module__, function.__qualname__):
+                return table
+        members = [inner for member in members for inner in _callables_in(member)]
+    return None
+
+
+def _callables_in(wrapper: Any) -> list[Any]:
+    if type(wrapper) is FunctionType:
+        parts = gc.get_referents(*wrapper.__closure__ or ())
+    elif isinstance(wrapper, property | functools.partial | classmethod | staticmethod):
+        parts = gc.get_referents(wrapper)
+    else:
+        parts = (
+            []
+            if isinstance(wrapper, type) or not callable(wrapper)
+            else list(getattr(wrapper, "__dict__", {}).values())
+        )
+    return [part for part in parts if callable(part)]
+
+
+def _is_wrapped(function: Any, scope: Scope, table: Table) -> bool:
+    member = scope.namespace[scope.stored_name(function.__name__)]
+    return (member.__func__ if isinstance(member, classmethod | staticmethod) else member) is not table.function
 
 
 # Type checkers are told that this is typing.overload.

@@ -5,7 +5,6 @@ from __future__ import annotations
 import enum
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
-from types import FunctionType, MethodType
 from typing import Any, Literal, TypeVar
 
 from .protocols import is_narrower_class
@@ -13,7 +12,6 @@ from .protocols import is_narrower_class
 Layout = Literal["each", "items", "fixed"]
 Predicate = Callable[[Any], object]
 
-_KEY_DEPTH = 4
 _ELEMENT_OF: dict[type, type] = {str: str, bytes: int, bytearray: int, range: int}
 
 
@@ -42,7 +40,8 @@ class Alternative:
     parts: tuple[Pattern, ...] = ()
     predicates: tuple[Predicate, ...] = ()
     variables: tuple[TypeVar, ...] = ()
-    new_type: str | None = None  # It checks nothing, but keeps the overload from replacing that of the plain class.
+    # Names of NewTypes and other metadata. They check nothing, but keep one overload from replacing another.
+    labels: tuple[str, ...] = ()
 
     @property
     def inspects_parts(self) -> bool:
@@ -106,40 +105,3 @@ def _paired_parts(a: Alternative, b: Alternative) -> Iterator[tuple[Pattern, Pat
         return None if element is None else iter([(Pattern((Alternative(element),), ""), b.parts[0])])
     # Iterating over a mapping gives its keys.
     return ((part, b.parts[0]) for part in (a.parts[:1] if a.layout == "items" else a.parts))
-
-
-def definition_key(pattern: Pattern, depth: int = _KEY_DEPTH) -> Hashable:
-    """Equal for the same annotation evaluated again, as when a notebook runs a cell twice."""
-    if depth == 0:
-        return pattern.annotation
-    return frozenset(
-        (
-            id(each.cls),
-            each.literal and literal_key(*each.literal),
-            id(each.subclass_of),
-            each.layout,
-            tuple(definition_key(part, depth - 1) for part in each.parts),
-            tuple(map(_predicate_key, each.predicates)),
-            tuple(variable.__name__ for variable in each.variables),
-            each.new_type,
-        )
-        for each in pattern.alternatives
-    )
-
-
-def _predicate_key(predicate: Any) -> Hashable:
-    if isinstance(predicate, MethodType):
-        return id(predicate.__self__), _predicate_key(predicate.__func__)
-    if type(predicate) is not FunctionType:
-        return id(predicate)
-    try:
-        cells = [cell.cell_contents for cell in predicate.__closure__ or ()]
-    except ValueError:  # A variable that is not set yet.
-        return id(predicate)
-    state = [*cells, *(predicate.__defaults__ or ()), *(predicate.__kwdefaults__ or {}).values()]
-    code = predicate.__code__
-    # A function at the top of a module is known by its name, so that an edited one still replaces the old.
-    is_named = code.co_qualname.isidentifier()
-    body = None if is_named else code.replace(co_firstlineno=1, co_linetable=b"")
-    values = tuple(literal_key(value) if type(value) in (int, float, str, bytes) else id(value) for value in state)
-    return predicate.__module__, code.co_qualname, body, values

@@ -10,6 +10,7 @@ from .._fastsite import Matcher
 from .matching import NO, all_of, any_of, remaining_tests
 from .patterns import Alternative, Pattern, is_subset, is_within
 from .protocols import is_narrower_class
+from .redefinition import is_rerun_of
 from .shapes import Fit
 from .variables import depends_on_contents, variables_agree
 
@@ -47,6 +48,9 @@ class Candidate:
         elif not certain:
             key = position, tuple(_test_key(each) for each in possible)
             self.tests.append(Test(key, position, any_of([all_of(tests) for tests in possible.values()])))
+        if self.fit.ranked[position] is not pattern:
+            self.narrowed.append(list(self.fit.ranked[position].alternatives))
+            return
         # A union is as close as its closest member that is sure to match.
         self.narrowed.append([a for a in possible if not any(b is not a and _is_closer(b, a, value) for b in certain)])
 
@@ -84,7 +88,7 @@ class Ranking:
         return self.compared[a, b]
 
     def is_as_specific_at(self, a: Candidate, b: Candidate, position: int) -> bool:
-        ours, theirs, value = a.fit.patterns[position], b.fit.patterns[position], self.values[position]
+        ours, theirs, value = a.fit.ranked[position], b.fit.ranked[position], self.values[position]
         if is_subset(ours, theirs):
             return True
         return not is_subset(theirs, ours) and all(
@@ -106,7 +110,10 @@ class Ranking:
     def best(self, candidates: list[Candidate]) -> list[Candidate]:
         """One winner, or those that tie."""
         # Bases can be ordered by the MRO in a circle, and then all are beaten.
-        return highest_priority((len(candidates) > 1 and self.unbeaten(candidates)) or candidates)
+        tied = highest_priority((len(candidates) > 1 and self.unbeaten(candidates)) or candidates)
+        if len(tied) == 1:
+            return tied
+        return [each for each in tied if not any(is_rerun_of(other.overload, each.overload) for other in tied)]
 
     def could_upset(self, challenger: Candidate, winner: Candidate) -> bool:
         if self.beats(challenger, winner):

@@ -64,7 +64,8 @@ def failure(name: str, resolution: Resolution) -> tuple[type[Exception], str]:
             for each in resolution.unresolved
             for parameter, reason in each.fit.unresolved.items()
         ]
-        return NameError, "\n".join([f"{call} needs an annotation that cannot be resolved:", *listing(name, remarks)])
+        lines = [f"{call} needs an annotation that cannot be resolved:", *listing(name, remarks)]
+        return NameError, "\n".join([*lines, f"If that overload is left over from an earlier run, `del {name}` first."])
     if resolution.blind:
         lines = [
             f"{call} depends on the elements of an iterator or of another object that is not a collection,",
@@ -124,9 +125,14 @@ def _why_not(candidate: Candidate, resolution: Resolution) -> str:
 
 def _advice(name: str, resolution: Resolution) -> str:
     tied, ranking = resolution.best, resolution.ranking
+    if not resolution.values:
+        return f"To settle it, define {name}(), or give one of them a higher priority."
     if all(ranking.is_as_specific(a, b) and _same_patterns(a, b) for a in tied for b in tied):
         return "They ask for the same. Remove one, or give one a higher priority."
-    parameters = [f"{each.name}: {_meet(position, resolution)}" for position, each in enumerate(tied[0].fit.parameters)]
+    annotations = [_meet(position, resolution) for position in range(len(resolution.values))]
+    if None in annotations:
+        return "No annotation lies within them all. To settle it, give one of them a higher priority."
+    parameters = [f"{each.name}: {text}" for each, text in zip(tied[0].fit.parameters, annotations, strict=True)]
     return f"To settle it, define {name}({', '.join(parameters)}), or give one of them a higher priority."
 
 
@@ -138,7 +144,7 @@ def _narrowest(patterns: list[Pattern]) -> str | None:
     return next((a.annotation for a in patterns if all(is_subset(a, b) for b in patterns)), None)
 
 
-def _meet(position: int, resolution: Resolution) -> str:
+def _meet(position: int, resolution: Resolution) -> str | None:
     """An annotation that the argument matches, and that is as specific as those of all the overloads that tie."""
     if narrowest := _narrowest([each.fit.patterns[position] for each in resolution.best]):
         return narrowest
@@ -150,6 +156,8 @@ def _meet(position: int, resolution: Resolution) -> str:
     elif any(each.subclass_of is not None for each in alternatives):
         text = f"type[{describe(value)}]"
     elif containers := [each for each in alternatives if each.inspects_parts]:
+        if not hasattr(type(value), "__class_getitem__"):
+            return None
         text += f"[{_meet_of_parts(containers, type(value))}]"
     predicates = dict.fromkeys(repr(when(predicate)) for each in alternatives for predicate in each.predicates)
     return f"Annotated[{text}, {', '.join(predicates)}]" if predicates else text

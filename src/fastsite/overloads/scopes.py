@@ -2,7 +2,7 @@
 
 import inspect
 import sys
-from collections.abc import MutableMapping
+from collections.abc import Iterable, MutableMapping
 from types import FrameType
 from typing import Any
 
@@ -16,6 +16,12 @@ class Scope:
         code = getattr(self.function, "__code__", None)
         self.parent = "" if code is None else code.co_qualname.rpartition(".")[0]
         self.frames = self._enclosing_frames()
+        # The code whose run makes this definition.
+        self.run: object = self.frames[-1].f_code if self.frames else None
+        # Global classes that a deferred annotation names. The name may be about to get a new class.
+        self.provisional: dict[str, type] = {}
+        if annotate := getattr(self.function, "__annotate__", None):
+            self.note_globals(getattr(getattr(annotate, "__code__", None), "co_names", ()))
         self.class_name: str | None = None
         if self.frames and self.parent and not self.parent.endswith("<locals>"):
             self.class_name = self.parent.rpartition(".")[2]
@@ -43,6 +49,15 @@ class Scope:
         if self.class_name and name.startswith("__") and not name.endswith("__"):
             return f"_{self.class_name.lstrip('_')}{name}"
         return name
+
+    def note_globals(self, names: Iterable[str]) -> None:
+        self.provisional |= {name: cls for name in names if isinstance(cls := self.globals.get(name), type)}
+
+    def check_locals(self, names: set[str]) -> None:
+        """For names outside `local_names`: evaluation would take a global for a local that is not set yet."""
+        for frame in self.frames:
+            for name in names.intersection(frame.f_code.co_varnames + frame.f_code.co_cellvars):
+                raise NameError(f"name {name!r} is not defined")
 
     def local_names(self) -> dict[str, Any]:
         names: dict[str, Any] = {}

@@ -20,6 +20,7 @@ class Fit(NamedTuple):
     depth: int  # How many classes up it was defined.
     parameters: list[Parameter]
     patterns: list[Pattern]
+    ranked: list[Pattern]  # What it is compared by.
     tied: frozenset[Any]
     unresolved: dict[str, str]
 
@@ -97,9 +98,19 @@ class Shape:
             else:
                 patterns = [overload.patterns[parameter.name] for parameter in assigned]
                 needed = {p.name: unresolved[p.name] for p in assigned if p.name in unresolved}
-                self.fits.append(Fit(overload, depth, assigned, patterns, overload.tied, needed))
+                self.fits.append(
+                    Fit(
+                        overload,
+                        depth,
+                        assigned,
+                        patterns,
+                        list(map(overload.ranked_pattern, assigned)),
+                        overload.tied,
+                        needed,
+                    )
+                )
         self.positions = [Position(self.fits, position) for position in range(len(self.arguments))]
-        self.has_combinations = sum(position.matters for position in self.positions) > 1
+        self.dimensions = sum(position.matters for position in self.positions)
         self.sharpest = max(range(len(self.positions)), key=lambda i: len(self.positions[i].index), default=None)
 
     def plausible(self, values: Sequence[Any]) -> list[Fit]:

@@ -4,15 +4,20 @@ Each argument's class is looked up alone, and gives the overloads that it leaves
 those that all the arguments leave have a winner whatever the classes are, it runs; other calls go to an ordinary site.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .._fastsite import Binder, Call, CallSite, Guard, Rule, Sieve
 from .patterns import Alternative, is_subset
 from .protocols import is_protocol
 from .shapes import Fit, Shape
-from .signatures import Overload
 from .subclassing import MOST_RULES, judges_instances
+
+if TYPE_CHECKING:
+    from .binder import OverloadBinder
+    from .table import Table
 
 Target = Callable[..., Any]
 
@@ -35,8 +40,10 @@ def _is_settled_by_class(alternative: Alternative) -> bool:
 class _Classifier(Binder):
     shared_maxsize = 0
 
-    def __init__(self, fits: list[Fit], position: int, forget_winners: Callable[[], None]) -> None:
-        self.forget_winners = forget_winners
+    def __init__(
+        self, fits: list[Fit], position: int, forget_winners: Callable[[], None], receiver_of: Table | None
+    ) -> None:
+        self.forget_winners, self.receiver_of = forget_winners, receiver_of
         self.classes: dict[int, type] = {}
         self.bits: dict[int, int] = {}
         for number, fit in enumerate(fits):
@@ -54,25 +61,29 @@ class _Classifier(Binder):
                 if base.__mro__ is not self.ancestries[key]:  # New bases, and so perhaps a new order of overloads.
                     self.ancestries[key] = base.__mro__
                     self.forget_winners()
-        return Rule(Guard.exact_type(0, cls, members=()), _Bits(bits))
+        guard = Guard.exact_type(0, cls, members=())
+        if self.receiver_of is not None and (receiver := self.receiver_of.receiver_guard(call.args)) is not None:
+            return Rule(guard & receiver, _Bits(0 if self.receiver_of.joined_for(call.args[0]) else bits))
+        return Rule(guard, _Bits(bits))
 
 
-def general_rule(
-    shape: Shape, skipped: frozenset[Overload], target_of: Callable[[Overload], Target], rest: CallSite
-) -> Rule:
-    fits = [fit for fit in shape.fits if fit.overload not in skipped]
+def general_rule(shape: Shape, binder: OverloadBinder, rest: CallSite, is_method: bool) -> Rule:
+    fits = [fit for fit in shape.fits if fit.overload not in binder.skipped]
 
     def grow(bits: int, _values: Sequence[Any]) -> Target:
         winner = _static_winner([fits[number] for number in _numbers_in(bits)])
-        target = rest if winner is None else target_of(winner.overload)
+        target = rest if winner is None else binder.target_of(winner.overload)
         if len(sieve.arms) < MOST_RULES:
             sieve.arms[bits] = target
         return target
 
-    def classifier(position: int) -> CallSite:
-        return CallSite(_Classifier(fits, position, lambda: sieve.arms.clear()), maxsize=MOST_RULES)
+    def classifier(position: int) -> CallSite | None:
+        receiver_of = binder.table if is_method and position == 0 else None
+        if not (receiver_of or shape.positions[position].matters):
+            return None
+        return CallSite(_Classifier(fits, position, lambda: sieve.arms.clear(), receiver_of), maxsize=MOST_RULES)
 
-    sieve = Sieve([classifier(i) if each.matters else None for i, each in enumerate(shape.positions)], len(fits), grow)
+    sieve = Sieve(map(classifier, range(len(shape.positions))), len(fits), grow)
     return Rule(Guard.same_abcs(), sieve)
 
 
@@ -88,7 +99,7 @@ def _static_winner(fits: list[Fit]) -> Fit | None:
     """The one that is sure to match, and whose annotations are a strict subset of each other's."""
 
     def covers(a: Fit, b: Fit) -> bool:
-        return all(map(is_subset, a.patterns, b.patterns))
+        return all(map(is_subset, a.ranked, b.ranked))
 
     winner = next(iter(fits), None)
     if winner is None or any(fit.unresolved for fit in fits):

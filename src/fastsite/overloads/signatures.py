@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import functools
 import inspect
+import itertools
 import sys
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from inspect import Parameter
-from types import FunctionType
+from types import CodeType, FunctionType
 from typing import Any, TypeVar
 
+from .._class_cells import redirect_class_cell
 from .annotations import Uncheckable, describe, read_annotation
-from .patterns import ANYTHING, Alternative, Pattern, definition_key
+from .patterns import ANYTHING, Alternative, Pattern, is_subset
 from .scopes import Scope
 from .variables import mentions_variables, occurrences
 
@@ -26,6 +28,9 @@ if sys.version_info >= (3, 14):
     _signature_of = functools.partial(inspect.signature, annotation_format=Format.FORWARDREF)
 else:
     _signature_of = inspect.signature
+
+
+_serials = itertools.count()
 
 
 class _Next:
@@ -45,6 +50,9 @@ NEXT: Callable[..., Any] = _Next()
 class Overload:
     def __init__(self, function: Callable[..., Any], priority: int, scope: Scope, owner: type | None = None) -> None:
         self.function, self.priority = function, priority
+        self.serial, self.run = next(_serials), scope.run
+        self.provisional: tuple[dict[str, Any], dict[str, type]] | None = scope.globals, scope.provisional
+        self.owner = owner
         signature = _signature_of(function)
         parameters = list(signature.parameters.values())
         self.next_name = next((p.name for p in parameters if p.default is NEXT), None)
@@ -88,10 +96,28 @@ class Overload:
             scope.class_name = None
         return self.resolve(owner)
 
-    def rehome(self, old: type | None, new: type) -> None:
+    def rehome(self, new: type) -> None:
         """The method's class now exists, or a decorator such as `dataclass(slots=True)` has made it again."""
+        old, self.owner = self.owner, new
         self.resolve(new)
-        todo = list(self.patterns.values()) if old is not None else []
+        if old is not None:
+            self.replace_class(old, new)
+            redirect_class_cell(self.function, old, new)
+
+    def ranked_pattern(self, parameter: Parameter) -> Pattern:
+        """An annotation of `self` that every instance of the class meets must not outrank a subclass's override."""
+        pattern = self.patterns[parameter.name]
+        if self.owner is None or parameter is not self.parameters[0] or parameter.name not in ("self", "cls"):
+            return pattern
+        receiver = (
+            Alternative(self.owner)
+            if parameter.name == "self"
+            else Alternative(type(self.owner), subclass_of=self.owner)
+        )
+        return ANYTHING if is_subset(Pattern((receiver,), ""), pattern) else pattern
+
+    def replace_class(self, old: type, new: type) -> None:
+        todo = list(self.patterns.values()) if old is not new else []
         seen: set[Alternative] = set()
         while todo:
             for alternative in set(todo.pop().alternatives) - seen:
@@ -107,17 +133,6 @@ class Overload:
             return frozenset()
         counts = sum((occurrences(patterns[p.name]) for p in uses), Counter[TypeVar]())
         return frozenset(variable for variable, count in counts.items() if count > 1)
-
-    def key(self) -> Hashable:
-        """A later overload with the same key replaces this one."""
-        return self.priority, *(
-            (
-                p.kind,
-                p.name if p.kind in _NAMED else None,
-                describe(p.annotation) if p.name in self.unresolved else definition_key(self.patterns[p.name]),
-            )
-            for p in self.parameters
-        )
 
     def assign(self, nargs: int, keywords: tuple[str, ...]) -> list[Parameter] | str:
         """The parameter for each argument, or why the call does not fit."""
@@ -180,8 +195,12 @@ class Overload:
         return str(getattr(self.function, "__name__", self.function))
 
     @property
+    def code(self) -> CodeType | None:
+        return getattr(inspect.unwrap(self.function), "__code__", None)
+
+    @property
     def location(self) -> str:
-        code = getattr(inspect.unwrap(self.function), "__code__", None)
+        code = self.code
         return "unknown file" if code is None else f"{code.co_filename}:{code.co_firstlineno}"
 
     def __getstate__(self) -> dict[str, Any]:
@@ -189,4 +208,10 @@ class Overload:
         parameters = [
             p.replace(annotation=describe(p.annotation)) if p.annotation is not p.empty else p for p in self.parameters
         ]
-        return vars(self) | {"scope": None, "parameters": parameters, "signature": inspect.Signature(parameters)}
+        return vars(self) | {
+            "scope": None,
+            "run": None,
+            "provisional": None,
+            "parameters": parameters,
+            "signature": inspect.Signature(parameters),
+        }

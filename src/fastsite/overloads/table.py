@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
+import itertools
 import threading
 import weakref
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
-from .._fastsite import CallSite
+from .._fastsite import CallSite, Guard
 from .binder import OverloadBinder
 from .function import Overloaded, face_for
+from .protocols import inherits
+from .redefinition import settle_forward_references, without_replaced
 from .scopes import Scope
 from .shapes import Shape
 from .signatures import Overload
 from .subclassing import MOST_RULES
 
 _MOST_SHAPES = 64
+_JOINED = "__fastsite_joined__"
 
 
 class Table:
@@ -25,6 +29,8 @@ class Table:
         self.wrapper: type | None = None  # classmethod or staticmethod, where dispatch is the outer decorator.
         self.class_name: str | None = None
         self.owner: type | None = None
+        self.member_name = name
+        self.receiver: Literal["instance", "class"] | None = None
         self.parents: list[Table] = []
         self.children: weakref.WeakSet[Table] = weakref.WeakSet()
         self.revision = object()
@@ -58,6 +64,8 @@ class Table:
     def add(self, overload: Overload) -> None:
         with self._lock:
             self.overloads.append(overload)
+        if getattr(overload.function, "__isabstractmethod__", False):
+            self.function.__isabstractmethod__ = True  # type: ignore[attr-defined]
         self._show_kinds([overload])
         self._changed()
 
@@ -68,19 +76,50 @@ class Table:
             self.function._change_face(face_for(self, kinds))
 
     def settle_in(self, owner: type, name: str) -> None:
-        """Takes the overloads of the bases, up to the first that defines the name without dispatch."""
         if (owner.__name__, owner.__module__) != (self.class_name, self.module) or owner is self.owner:
             return
-        parents = []
-        for base in owner.__mro__[1:]:
-            if name in vars(base):
-                if (parent := table_of(vars(base)[name])) is None:
-                    break
-                parents.append(parent)
-        previous, self.owner = self.owner, owner
+        member = vars(owner).get(name)
+        if member is self.function and name in ("__init_subclass__", "__class_getitem__"):
+            member = classmethod(member)  # CPython does this only for a real function.
+            type.__setattr__(owner, name, member)
+        if not isinstance(member, staticmethod) and name != "__new__":
+            self.receiver = "class" if isinstance(member, classmethod) else "instance"
+        self.owner, self.member_name = owner, name
         for overload in self.overloads:
-            overload.rehome(previous, owner)
-        self._inherit(parents)
+            overload.rehome(owner)
+        self._inherit(self._tables_after_ours(owner))
+
+    def _tables_after_ours(self, cls: type) -> list[Table]:
+        """In the MRO of `cls`, up to the first class that defines the name without dispatch."""
+        bases = itertools.dropwhile(lambda base: base is not self.owner, cls.__mro__)
+        members = [vars(base)[self.member_name] for base in list(bases)[1:] if self.member_name in vars(base)]
+        return list(itertools.takewhile(bool, map(table_of, members)))  # type: ignore[arg-type]
+
+    def receiver_guard(self, args: tuple[Any, ...]) -> Guard | None:
+        """For a method, what `joined_for` depends on."""
+        if self.receiver is None or not args:
+            return None
+        if self.receiver == "class" and inherits(type(args[0]), type):
+            return Guard.exact_class(0, args[0], members=())
+        return Guard.exact_type(0, type(args[0]), members=())
+
+    def joined_for(self, receiver: Any) -> Table | None:
+        """If the receiver's class has other tables behind this one than the owner has, a table of them all."""
+        cls = receiver if self.receiver == "class" and inherits(type(receiver), type) else type(receiver)
+        if self.owner is None or not inherits(cls, self.owner):
+            return None
+        tables = [self, *self._tables_after_ours(cls)]
+        if tables[1:] == self.parents:
+            return None
+        # The class keeps it, since a rule that did would keep the other mixins alive.
+        if _JOINED not in vars(cls):
+            type.__setattr__(cls, _JOINED, {})
+        known: dict[Table, Table] = vars(cls)[_JOINED]
+        if self not in known or known[self].parents != tables:
+            joined = Table(self.name, self.qualname, self.module)
+            joined._inherit(tables)
+            known[self] = joined
+        return known[self]
 
     def _inherit(self, parents: list[Table]) -> None:
         self.parents = parents
@@ -114,7 +153,8 @@ class Table:
         found = []
         for depth, table in enumerate((self, *self.parents)):
             with table._lock:
-                table.overloads = list({overload.key(): overload for overload in table.overloads}.values())
+                settle_forward_references(table.overloads)
+                table.overloads = without_replaced(table.overloads)
                 found += [(overload, depth) for overload in table.overloads]
         return found
 
@@ -137,11 +177,12 @@ class Table:
 
     def __reduce__(self) -> tuple[Any, ...]:
         self.resolve_annotations()
-        state = list(self.overloads), self.parents, self.wrapper
+        self.current()
+        state = list(self.overloads), self.parents, self.wrapper, self.owner, self.member_name, self.receiver
         return Table, (self.name, self.qualname, self.module), state
 
-    def __setstate__(self, state: tuple[list[Overload], list[Table], type | None]) -> None:
-        self.overloads, parents, self.wrapper = state
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self.overloads, parents, self.wrapper, self.owner, self.member_name, self.receiver = state
         self._inherit(parents)
 
 
@@ -160,7 +201,7 @@ def checked_definition(
     """The function, and the classmethod or staticmethod that it came in."""
     if more or isinstance(function, type | tuple | list) or hasattr(function, "__origin__"):
         raise TypeError(
-            "dispatch reads the types from annotations: write @dispatch above def f(x: int). "
+            "the types come from annotations: write a plain @dispatch or @f.register above def f(x: int). "
             "For @dispatch(int), import it from fastsite.multipledispatch"
         )
     if not isinstance(priority, int):
