@@ -122,8 +122,8 @@ cdef inline bint word_is_unchanged(Check* check) noexcept:
 
 cdef inline bint names_are_unchanged(Check* check, Arguments args) noexcept:
     cdef PyObject* cls = args[check.position] if check.of_class_argument else <PyObject*>type_of(args[check.position])
-    return (not check.of_class_argument or is_class(cls)) and (
-        has_names_and_metaclass(cls, <PyObject*>check.subject, check.expected)
+    return is_class(cls) and (<ClassLayout*>cls).tp_flags & Py_TPFLAGS_HEAPTYPE and (
+        has_names(cls, <PyObject*>check.subject, check.expected)
     )
 
 
@@ -168,20 +168,35 @@ cdef inline bint plainly_holds(RuleData* rule, Arguments args, Py_ssize_t nargs,
     return True
 
 
+@cython.callspec("Py_ALWAYS_INLINE")
 cdef inline bint further_checks_pass(Check* check, Arguments args) noexcept:
-    while unlikely(not check.is_last):
-        check += 1
-        if check.kind == CHECK_TYPE:
-            if unlikely(not has_tag(check, <PyObject*>type_of(args[check.position]))):
-                return False
-        elif check.kind == CHECK_NAMES:
-            if unlikely(not names_are_unchanged(check, args)):
-                return False
-        elif unlikely(not word_is_unchanged(check)):
+    """Those after `check` in a simple rule. The kinds come in order, so one of each runs with no backward jump."""
+    if likely(check.is_last):
+        return True
+    check += 1
+    while unlikely(check.kind == CHECK_TYPE):
+        if unlikely(not has_tag(check, <PyObject*>type_of(args[check.position]))):
             return False
-    return True
+        if check.is_last:
+            return True
+        check += 1
+    while likely(check.kind == CHECK_NAMES):
+        # Its type check has passed, so this is the class that the names were read from.
+        if unlikely(not has_names(<PyObject*>type_of(args[check.position]), <PyObject*>check.subject, check.expected)):
+            return False
+        if unlikely(check.is_last):
+            return True
+        check += 1
+        if likely(check.kind != CHECK_NAMES):
+            break
+    while likely(word_is_unchanged(check)):
+        if likely(check.is_last):
+            return True
+        check += 1
+    return False
 
 
+@cython.callspec("Py_ALWAYS_INLINE")
 cdef inline bint simply_holds(RuleData* rule, Arguments args, Py_ssize_t nargs) noexcept:
     """`plainly_holds` for a simple rule whose tags are current. It calls nothing, and most hits need no more."""
     cdef Check* check = rule.checks

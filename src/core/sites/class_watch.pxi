@@ -147,11 +147,10 @@ cdef bint is_unchanged(ClassWatch watch, object cls, uint64_t* expected_tag) exc
     return True
 
 
-cdef inline bint has_names_and_metaclass(PyObject* cls, PyObject* names, uint64_t metaclass_tag) noexcept:
-    """The changes to a class that leave its own tag as it is. The guard owns the names, so addresses prove them."""
+cdef inline bint has_names(PyObject* cls, PyObject* names, uint64_t metaclass_tag) noexcept:
+    """A new name or a write to the metaclass leaves a class's tag as it is. The rule owns the names."""
     return (
-        (<ClassLayout*>cls).tp_flags & Py_TPFLAGS_HEAPTYPE
-        and (<HeapClass*>cls).ht_name == tuple_item(names, 0)
+        (<HeapClass*>cls).ht_name == tuple_item(names, 0)
         and (<HeapClass*>cls).ht_qualname == tuple_item(names, 1)
         and fs_raw_tag(type_of(cls)) == metaclass_tag
     )
