@@ -5,13 +5,16 @@
 
 cdef PyObject* call_site(PyObject* site, Arguments args, size_t nargsf, PyObject* kwnames) noexcept:
     """The leading rule, or a hash of the first argument's class."""
-    if unlikely(kwnames != NULL or not fs_stack_is_surely_fine()):
+    if unlikely(kwnames != NULL) or unlikely(not fs_stack_is_surely_fine()):
         return call_site_fully(site, args, nargsf, kwnames)
     cdef CacheData* cache = active_cache(site)
     cdef int* readers = fs_begin_read()
     cdef RuleData* rule = <RuleData*>fs_load(&cache.chain.leader)
-    if rule != NULL and simply_holds(rule, args, PyVectorcall_NARGS(nargsf)):
-        return run_rule(site, cache, rule, readers, args, nargsf, NULL)
+    if rule != NULL:
+        if likely(simply_holds(rule, args, PyVectorcall_NARGS(nargsf))):
+            return run_rule(site, cache, rule, readers, args, nargsf, NULL)
+        if fs_load_word(&cache.chain.leader_needs_care):
+            return retry_guess(site, args, nargsf, cache, rule, readers)
     cdef RuleTable* table = <RuleTable*>fs_load(&cache.table)
     if likely(table.simple_types == 0b1):
         return call_by_types(0b1, site, args, nargsf, cache, table, readers)

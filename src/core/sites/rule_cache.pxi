@@ -185,9 +185,8 @@ cdef void sample_hit(CacheData* cache, RuleData* rule, Arguments args) noexcept:
         cache.churn >>= 1
         if rule == cache.chain.leader or contains_rule(cache.table, rule):
             count_sample(&cache.chain, cache.table, rule)
-        # A class that is written to has no current tag, so testing its rule first would be wasted.
-        if rule == cache.chain.leader and rule.simple_nargs >= 0 and not simply_holds(rule, args, rule.nargs):
-            fs_store(&cache.chain.leader, NULL)
+        if rule == cache.chain.leader:
+            fs_store_word(&cache.chain.leader_needs_care, not simply_holds(rule, args, rule.nargs))
         fs_end_reorder()
     renew_tags(rule, args)
 

@@ -8,6 +8,7 @@ cdef enum:
 
 cdef struct RuleChain:
     RuleData* leader  # The first rule if it takes most calls. Otherwise a mispredicted test costs more than a hash.
+    uint64_t leader_needs_care  # It is not simple, or its class is being written to and has no current tag.
     RuleData* rules[CHAIN_LENGTH]
     uint16_t weights[CHAIN_LENGTH]
     uint16_t total  # Of all samples, those of rules outside the chain too.
