@@ -240,12 +240,13 @@ def test_short_lived_classes_leave_nothing_behind(definition):
         variants = {id(definition[type("Brief", (), {})].variant) for _ in range(count)}
         collect()
         assert len(variants) == 1
-        return tracemalloc.get_traced_memory()[0]
+        # Blocks and not bytes, because CPython's tables of classes keep their largest size.
+        return len(tracemalloc.take_snapshot().traces)
 
     tracemalloc.start()
     try:
         before = churn(2000)
-        assert churn(10_000) - before < 10_000 * 40  # CPython's tables of subclasses keep their largest size
+        assert churn(10_000) - before < 500
     finally:
         tracemalloc.stop()
     assert "Brief" not in fs.explain(definition)
