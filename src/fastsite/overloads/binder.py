@@ -23,7 +23,8 @@ Target = Callable[..., Any]
 
 _MOST_ARMS = 16_384
 _MOST_COMBINATIONS = 8192
-_MOST_DIMENSIONS = 4  # With more arguments that matter, combinations seldom recur, and a 128th of that is enough.
+# Where more arguments than this matter, combinations seldom recur, so far fewer get a rule each.
+_MOST_DIMENSIONS = 4
 
 
 class OverloadBinder(Binder):
@@ -55,8 +56,8 @@ class OverloadBinder(Binder):
         if target is self.site:
             return Rule(Guard.once(), target)
         # An error names the class of every argument.
-        guard = tree.shape.guard(values, every_argument=isinstance(target, raising | Switch | Branch))
-        return Rule(guard if receiver is None else receiver & guard, target)
+        every_argument = isinstance(target, raising | Switch | Branch)
+        return Rule(tree.shape.guard(values, every_argument, receiver), target)
 
     def _is_crowded(self, shape: Shape, is_method: bool) -> bool:
         dimensions = shape.dimensions + (is_method and not shape.positions[0].matters)

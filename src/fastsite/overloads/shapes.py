@@ -118,9 +118,10 @@ class Shape:
             return self.fits
         return [self.fits[number] for number in self.positions[self.sharpest].lookup(values[self.sharpest])]
 
-    def guard(self, values: Sequence[Any], every_argument: bool) -> Guard:
-        guard = Guard.same_abcs() if any(position.asks_abcs for position in self.positions) else Guard()
+    def guard(self, values: Sequence[Any], every_argument: bool, receiver: Guard | None) -> Guard:
+        """`receiver` is a method's guard on its first argument."""
+        guard = Guard() if receiver is None else receiver
         for argument, position, value in zip(self.arguments, self.positions, values, strict=True):
-            if every_argument or position.matters:
+            if position.matters or (every_argument and (argument != 0 or receiver is None)):
                 guard &= position.guard(argument, value)
-        return guard
+        return guard & Guard.same_abcs() if any(position.asks_abcs for position in self.positions) else guard

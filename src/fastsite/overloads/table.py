@@ -6,11 +6,12 @@ import itertools
 import threading
 import weakref
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Any
 
 from .._fastsite import CallSite, Guard
 from .binder import OverloadBinder
 from .function import Overloaded, face_for
+from .methods import Membership, become_member, joined_tables
 from .protocols import inherits
 from .redefinition import settle_forward_references, without_replaced
 from .scopes import Scope
@@ -19,7 +20,6 @@ from .signatures import Overload
 from .subclassing import MOST_RULES
 
 _MOST_SHAPES = 64
-_JOINED = "__fastsite_joined__"
 
 
 class Table:
@@ -28,9 +28,7 @@ class Table:
         self.overloads: list[Overload] = []
         self.wrapper: type | None = None  # classmethod or staticmethod, where dispatch is the outer decorator.
         self.class_name: str | None = None
-        self.owner: type | None = None
-        self.member_name = name
-        self.receiver: Literal["instance", "class"] | None = None
+        self.membership: Membership | None = None
         self.parents: list[Table] = []
         self.children: weakref.WeakSet[Table] = weakref.WeakSet()
         self.revision = object()
@@ -40,6 +38,10 @@ class Table:
         self._kinds: set[str] = set()
         self.binder = OverloadBinder(self)
         self.function = self.binder.site = Overloaded(self.binder, face_for(self, self._kinds), maxsize=MOST_RULES)
+
+    @property
+    def owner(self) -> type | None:
+        return None if self.membership is None else self.membership.owner
 
     def register(self, function: Any = None, /, *more: object, priority: int = 0) -> Any:
         """Add an overload. It returns the function given, or the dispatcher if that has the same name."""
@@ -78,43 +80,25 @@ class Table:
     def settle_in(self, owner: type, name: str) -> None:
         if (owner.__name__, owner.__module__) != (self.class_name, self.module) or owner is self.owner:
             return
-        member = vars(owner).get(name)
-        if member is self.function and name in ("__init_subclass__", "__class_getitem__"):
-            member = classmethod(member)  # CPython does this only for a real function.
-            type.__setattr__(owner, name, member)
-        if not isinstance(member, staticmethod) and name != "__new__":
-            self.receiver = "class" if isinstance(member, classmethod) else "instance"
-        self.owner, self.member_name = owner, name
+        self.membership = become_member(owner, name, self.function)
         for overload in self.overloads:
             overload.rehome(owner)
-        self._inherit(self._tables_after_ours(owner))
-
-    def _tables_after_ours(self, cls: type) -> list[Table]:
-        """In the MRO of `cls`, up to the first class that defines the name without dispatch."""
-        bases = itertools.dropwhile(lambda base: base is not self.owner, cls.__mro__)
-        members = [vars(base)[self.member_name] for base in list(bases)[1:] if self.member_name in vars(base)]
-        return list(itertools.takewhile(bool, map(table_of, members)))  # type: ignore[arg-type]
+        self._inherit(_leading_tables(self.membership.members_behind(owner)))
 
     def receiver_guard(self, args: tuple[Any, ...]) -> Guard | None:
         """For a method, what `joined_for` depends on."""
-        if self.receiver is None or not args:
-            return None
-        if self.receiver == "class" and inherits(type(args[0]), type):
-            return Guard.exact_class(0, args[0], members=())
-        return Guard.exact_type(0, type(args[0]), members=())
+        return self.membership.guard(args[0]) if args and self.membership and self.membership.receiver else None
 
     def joined_for(self, receiver: Any) -> Table | None:
         """If the receiver's class has other tables behind this one than the owner has, a table of them all."""
-        cls = receiver if self.receiver == "class" and inherits(type(receiver), type) else type(receiver)
-        if self.owner is None or not inherits(cls, self.owner):
+        assert self.membership
+        cls = self.membership.class_of(receiver)
+        if not inherits(cls, self.membership.owner):
             return None
-        tables = [self, *self._tables_after_ours(cls)]
+        tables = [self, *_leading_tables(self.membership.members_behind(cls))]
         if tables[1:] == self.parents:
             return None
-        # The class keeps it, since a rule that did would keep the other mixins alive.
-        if _JOINED not in vars(cls):
-            type.__setattr__(cls, _JOINED, {})
-        known: dict[Table, Table] = vars(cls)[_JOINED]
+        known = joined_tables(cls)
         if self not in known or known[self].parents != tables:
             joined = Table(self.name, self.qualname, self.module)
             joined._inherit(tables)
@@ -178,11 +162,11 @@ class Table:
     def __reduce__(self) -> tuple[Any, ...]:
         self.resolve_annotations()
         self.current()
-        state = list(self.overloads), self.parents, self.wrapper, self.owner, self.member_name, self.receiver
+        state = list(self.overloads), self.parents, self.wrapper, self.membership
         return Table, (self.name, self.qualname, self.module), state
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self.overloads, parents, self.wrapper, self.owner, self.member_name, self.receiver = state
+        self.overloads, parents, self.wrapper, self.membership = state
         self._inherit(parents)
 
 
@@ -193,6 +177,11 @@ def table_of(member: object) -> Table | None:
     register = getattr(member, "__dict__", {}).get("register") if callable(member) else None
     table = getattr(register, "__self__", None)
     return table if isinstance(table, Table) else None
+
+
+def _leading_tables(members: list[object]) -> list[Table]:
+    """Up to the first member that is defined without dispatch."""
+    return [table for table in itertools.takewhile(bool, map(table_of, members)) if table]
 
 
 def checked_definition(
