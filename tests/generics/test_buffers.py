@@ -141,3 +141,8 @@ def test_a_vector_cannot_be_resized_under_its_buffer():
         assert shared.tolist() == [3, 4]
     vector.append(5)
     assert list(vector) == [3, 4, 5]
+
+
+def test_a_numpy_scalar_class_is_not_shown_as_ours():
+    with pytest.raises(TypeError, match=r"Array\[numpy\.int32\] holds numpy\.int32, not 'int'"):
+        fs.Array[np.int32]([1])

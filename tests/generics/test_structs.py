@@ -3,6 +3,7 @@ import ctypes
 import math
 import pickle
 import struct
+import typing
 import weakref
 from typing import ClassVar
 
@@ -183,3 +184,12 @@ def test_numpy_is_never_imported():
         print(numpy.dtype(spec) == numpy.dtype("i4,f8", align=True))
     """
     assert run_python(script) == "True"
+
+
+def test_a_class_variable_can_name_its_own_struct():
+    @fs.struct
+    class Origin:
+        x: fs.int8
+        ZERO: "typing.ClassVar[Origin]"
+
+    assert [field.name for field in Origin.fields] == ["x"]
