@@ -214,6 +214,8 @@ cdef class Finalizer:
     def __dealloc__(self):
         cdef Resumable resumable = self.resumable
         cdef Frame* frame
+        if resumable is None:  # made from Python, by `__new__`
+            return
         try:
             if resumable.frame == NULL or resumable.finalize():
                 return
