@@ -81,3 +81,12 @@ def test_the_guest_stack_runs_through_python_frames():
         ("inner", "guest", 9, {"s": "s", x.name: 2.5}),
     ]
     assert fs.guest_stack() == []
+
+
+def test_the_temporaries_of_reduced_nodes_neither_show_nor_hide_locals():
+    count, stop, iterator = E.variable("count", fs.int64), E.parameter("stop"), E.variable("iterator")
+    seen, own = [], E.variable(".own", fs.int64)
+    look = E.call(lambda: seen.append(fs.guest_stack()[-1].locals) or 0)
+    body = E.for_range(count, 5, 6, E.for_(iterator, "a", E.update("add", E.index([0], 0), look)))
+    fs.compile(E.lambda_([stop], E.block(body, variables=[count, iterator, own])))("mine")
+    assert seen == [{"stop": "mine", "count": 5, "iterator": "a"}]

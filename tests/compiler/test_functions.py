@@ -197,3 +197,32 @@ def test_threads_share_a_function_a_site_and_a_cell():
         return work
 
     run_threads(*map(job, [1000, 2.5, "a", (1,)]))
+
+
+@pytest.mark.parametrize("cls", [fs.int64, fs.float32, fs.boolean, list, fs.Array[fs.int8]])
+def test_a_refused_argument_is_named(cls):
+    function = function_of(lambda first, second: E.lambda_([], first), fs.int64, cls, name="pair")
+    for call in (function, function_of(lambda a, b: E.call(function, a, b))):
+        for args, name in [((1, "text"), "second"), (("text", "text"), "first")]:
+            with pytest.raises(TypeError) as caught:
+                call(*args)
+            assert caught.value.__notes__ == [f"in the argument {name!r} of pair()"]
+
+
+def test_a_conversion_in_the_body_blames_no_argument():
+    with pytest.raises(TypeError) as caught:
+        function_of(lambda n, x: E.convert(x, fs.int64), fs.int64, object)(1, "text")
+    assert not hasattr(caught.value, "__notes__")
+
+
+def test_code_whose_constructor_failed_makes_no_function():
+    kept = []
+
+    class Kept(fs._fastsite.Code):
+        def __del__(self):
+            kept.append(self)
+
+    with pytest.raises(TypeError):
+        Kept()
+    with pytest.raises(ValueError, match="never initialized"):
+        fs._fastsite.Function(kept.pop())

@@ -5,7 +5,8 @@
 #
 #   ("label", key)            names this point
 #   ("region", key or None)   from here on, an exception goes to the `catch` at that label
-#   ("place", ...)            from here on, this tuple describes the source and the variables in scope
+#   ("place", ...)            from here on, this tuple describes the source and the variables in scope;
+#                             a fourth item names the parameter whose argument is being checked
 #
 # Each register below zero has a letter in `kinds`: I or F for a typed register, and i, f or o for a constant.
 

@@ -77,10 +77,19 @@ cdef dict stubs_of(Code code):
         return code.stubs
 
 
+cdef int note_argument(Frame* frame, object error) except -1:
+    """Names the parameter, if the frame was checking an argument against its type."""
+    place = (<Code>frame.body.code).places[place_of(frame).source]
+    if type(place) is tuple and len(<tuple>place) == 4:
+        error.add_note(f"in the argument {place[3]!r} of {(<object>frame.function).__qualname__}()")
+    return 0
+
+
 cdef void add_traceback_entry(Frame* frame) noexcept:
     """An error that leaves no room for this, such as a full C stack, goes on without the entry."""
     cdef PyObject* error = fs_take_error()
     try:
+        note_argument(frame, <object>error)
         python_frame = python_frame_for(frame)
     except Exception:
         python_frame = None

@@ -14,6 +14,8 @@ cdef class Function:
     cdef object __weakref__
 
     def __cinit__(self, Code code not None, tuple closure not None = ()):
+        if code.body.code == NULL:  # a subclass's `__del__` can keep one whose constructor failed
+            raise ValueError("the code was never initialized")
         if len(closure) != code.free_count:
             raise ValueError(f"the code needs {code.free_count} cells, not {len(closure)}")
         for cell in closure:

@@ -25,7 +25,7 @@ class GuestFrame(NamedTuple):
     function: Function
     span: Span
     locals: dict[str, Any]
-    """The variables that are in scope and set. Changing this changes none of them."""
+    """The variables that are in scope and set, but for those whose names start with a dot. It is a copy."""
 
     @property
     def name(self) -> str:
@@ -88,6 +88,8 @@ class LambdaCode(Code):
     def snapshot(self, place: Place, function: Function, registers: dict[int, Any]) -> GuestFrame:
         values: dict[str, Any] = {}
         for local in reversed(list(locals_at(place))):
+            if local.name.startswith("."):
+                continue
             values.pop(local.name, None)
             if local.storage != "register":
                 cell = (

@@ -38,7 +38,11 @@ class Lowering(ControlLowering):
     def receive(self, parameter: Variable, register: int) -> None:
         """Checks an argument, and moves it to where its parameter lives."""
         cls, mark = parameter.type, (self.objects, self.scalars)
-        value = register if cls is object else self.convert(mark, register, object, cls, None)
+        value = register
+        if cls is not object:
+            self.emit(("place", self.span, None, parameter.name))
+            value = self.convert(mark, register, object, cls, None)
+            self.emit(("place", self.span, None))
         if parameter in self.scope.captured:
             self.bind(parameter, "cell", self.temporary() - 1)
             self.emit(("make_cell", self.homes[parameter].register))
