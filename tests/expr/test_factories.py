@@ -145,3 +145,28 @@ def test_an_open_expression_is_explained_as_a_function_of_its_variables():
 
 def test_free_variables():
     assert E.free_variables(E.block(E.lambda_([x], E.add(x, i)), text, real, variables=[real])) == (i, text)
+
+
+def test_a_dict_takes_pairs_and_mappings():
+    assert fs.compile(E.dict_((1, "a"), E.double_star({1: "b", 2: "c"}), (2, "d")))() == {1: "b", 2: "d"}
+    with pytest.raises(TypeError, match="not a mapping"):
+        fs.compile(E.dict_(E.double_star([(1, 2)])))()
+    for entry in ("ab", x, (1, 2, 3), E.star(x)):
+        with pytest.raises(TypeError, match="a pair of a key and a value"):
+            E.dict_(entry)
+    with pytest.raises(TypeError, match="not an expression"):
+        E.dict_((1, E.star(x)))
+
+
+def test_a_node_later_in_a_list_is_not_taken_for_data():
+    with pytest.raises(TypeError, match="a list of nodes"):
+        E.call(print, [1, x])
+
+
+def test_a_plain_value_may_be_a_finally_or_fault_block():
+    assert fs.compile(E.try_(1, fault=0, finally_=0))() == 1
+
+
+def test_a_file_name_that_tracebacks_cannot_show_is_refused():
+    with pytest.raises(ValueError, match="null character"):
+        E.at(("a\0b", 1), x)

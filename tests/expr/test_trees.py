@@ -169,3 +169,32 @@ def test_statements_print_like_source():
             label done after 0
         }""")
     assert repr(E.add(x, 1)) == "<Binary x + 1>"
+
+
+def test_a_quote_shares_the_variables_that_only_a_reduction_mentions():
+    symbols = {"x": E.parameter("x")}
+
+    @E.node
+    class Name(E.Reducible):
+        name: str
+
+        def reduce(self):
+            return symbols[self.name]
+
+    @E.node
+    class Twice(E.Reducible):
+        name: str
+
+        def reduce(self):
+            return E.add(Name(self.name), Name(self.name))
+
+    quoted = fs.compile(E.lambda_([symbols["x"]], E.quote(E.neg(Twice("x")))))(4)
+    assert fs.compile(quoted)() == -8
+
+
+def test_rewriting_reaches_a_capture_that_the_deferred_body_does_not_use():
+    old, new = E.parameter("old"), E.parameter("new")
+    inner = E.lambda_([], E.deferred(lambda: E.constant(1), captures=[old]))
+    renamed = E.rewrite(E.lambda_([old], inner), lambda part: new if part is old else part)
+    assert fs.compile(renamed)(0)() == 1
+    assert fs.compile(fs.compile(E.lambda_([old], E.quote(inner)))(0))() == 1

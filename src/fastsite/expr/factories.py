@@ -13,6 +13,7 @@ from .nodes import EMPTY, Binary, Constant, LabelTarget, Span, Variable
 from .types import KIND_OF, check_assignable, common_type, element_type, never, void, zero_of
 
 _MISSING: Any = object()
+_ITEMS_CHECKED = 16  # so that each use of a large table as a constant stays cheap
 
 
 def as_node(value: object, context: type = object) -> Node:
@@ -21,7 +22,7 @@ def as_node(value: object, context: type = object) -> Node:
         return value
     if isinstance(value, Part):
         raise TypeError(f"{value!r} is not an expression, so it cannot go here")
-    if type(value) in (list, tuple) and value and isinstance(value[0], Part):  # type: ignore[index]
+    if type(value) in (list, tuple) and any(isinstance(item, Part) for item in value[:_ITEMS_CHECKED]):  # type: ignore[index]
         raise TypeError(f"a {type(value).__name__} of nodes is not a node: unpack it, or use expr.list_ or expr.tuple_")
     return Constant(value, object if context is void or context is never else context)
 
@@ -254,8 +255,17 @@ def set_(*items: object) -> reducible.New:
     return new(set, tuple_(*items))
 
 
-def dict_(*pairs: tuple[object, object]) -> reducible.New:
-    return new(dict, tuple_(*[tuple_(key, value) for key, value in pairs]))
+def dict_(*pairs: tuple[object, object] | nodes.DoubleStar) -> reducible.New:
+    """Among the pairs may be `double_star(mapping)`. As in Python's display, a later key replaces an earlier one."""
+    return new(dict, tuple_(*map(_entries, pairs)))
+
+
+def _entries(pair: object) -> Node | nodes.Star:
+    if isinstance(pair, nodes.DoubleStar):
+        return star(call(reducible.items_of, pair.value))
+    if not isinstance(pair, (tuple, list)) or len(pair) != 2:
+        raise TypeError(f"an entry of a dict is a pair of a key and a value, or a double_star, not {pair!r}")
+    return tuple_(*map(as_node, pair))
 
 
 # Control
@@ -367,8 +377,8 @@ def catch(classes: object, body: object, *, variable: Variable | None = None, wh
     return nodes.Catch(as_node(classes), variable, None if when is _MISSING else as_node(when), as_node(body))
 
 
-def try_(body: object, *handlers: nodes.Catch, fault: Node | None = None, finally_: Node | None = None) -> nodes.Try:
-    return nodes.Try(as_node(body), handlers, fault, finally_)
+def try_(body: object, *handlers: nodes.Catch, fault: object = None, finally_: object = None) -> nodes.Try:
+    return nodes.Try(as_node(body), handlers, *[None if part is None else as_node(part) for part in (fault, finally_)])
 
 
 def at(span: Span | tuple[Any, ...], body: object) -> Node:

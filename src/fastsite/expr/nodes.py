@@ -548,6 +548,8 @@ class At(Node):
 def check_span(span: Span) -> None:
     if not (type(span) is Span and type(span.file) is str and type(span.line) is int and 0 <= span.line < 2**30):
         raise TypeError(f"a position is a Span of a file name and a line number, not {span!r}")
+    if "\0" in span.file:  # which would make the `traceback` module fail
+        raise ValueError(f"the name of a file cannot hold a null character: {span.file!r}")
     for number in span[2:]:
         if number is not None and not (type(number) is int and 0 <= number < 2**30):
             raise TypeError(f"the columns and the end line of a Span are None or ints from zero up, not {span!r}")

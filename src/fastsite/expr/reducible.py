@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import builtins
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from .._fastsite import Cell
 from .base import Node, Reducible, node
@@ -60,7 +60,7 @@ class Update(Reducible):
         saved: dict[Variable, Node] = {}
 
         def save(part: Node) -> Node:
-            variable = temporary("part", part)
+            variable = temporary(".part", part)
             saved[variable] = part
             return variable
 
@@ -96,7 +96,7 @@ class For(Reducible):
     continue_label: LabelTarget | None = None
 
     def reduce(self) -> Node:
-        iterator = Variable("iterator")
+        iterator = Variable(".iterator")
         loop = While(Advance(iterator, self.variable), self.body, self.break_label, self.continue_label)
         return Block((Assign(iterator, Unary("iter", self.iterable)), loop), (iterator,))
 
@@ -118,7 +118,7 @@ class ForRange(Reducible):
         cls = self.variable.type
         if KIND_OF.get(cls, "?") not in "iu":
             raise TypeError(f"for_range counts in an integer value type, not in {name_of(cls)}: use for_ with a range")
-        count, stop = Variable("count", cls), Variable("stop", cls)
+        count, stop = Variable(".count", cls), Variable(".stop", cls)
         step = Assign(self.variable, count), Assign(count, Binary("add", count, Constant(1, cls))), self.body
         loop = While(Binary("lt", count, stop), Block(step), self.break_label, self.continue_label)
         return Block((Assign(count, self.start), Assign(stop, self.stop), loop), (count, stop))
@@ -144,7 +144,7 @@ class TypeAs(Reducible):
     cls: builtins.type
 
     def reduce(self) -> Node:
-        value = Variable("value")
+        value = Variable(".value")
         test = TypeIs(Assign(value, self.operand), Constant(self.cls))
         return Block((Conditional(test, value, Constant(None)),), (value,))
 
@@ -164,4 +164,25 @@ class Quote(Reducible):
 
 def _bind_cells(tree: Node, variables: tuple[Variable, ...], *cells: Cell) -> Node:
     bound = {variable: variable.replace(cell=cell) for variable, cell in zip(variables, cells, strict=True)}
-    return rewrite(tree, lambda part: bound.get(part, part) if isinstance(part, Variable) else part)
+    foreign = False
+
+    def bind(part: Any) -> Any:
+        nonlocal foreign
+        foreign |= _is_foreign(part)
+        return bound.get(part, part)
+
+    tree = rewrite(tree, bind)
+    # A front end's node may use a variable that is not among its children. Only its reduced form shows that one.
+    while foreign and not bound.keys().isdisjoint(free_variables(tree)):
+        foreign = False
+        tree = rewrite(rewrite(tree, lambda part: part.reduced if _is_foreign(part) else part), bind)
+    return tree
+
+
+def _is_foreign(part: object) -> bool:
+    return isinstance(part, Reducible) and type(part).__module__ != __name__
+
+
+def items_of(mapping: Any) -> Any:
+    """What `**mapping` adds to a dict. Pickled trees refer to this by name."""
+    return {**mapping}.items()

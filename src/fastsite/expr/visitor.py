@@ -11,7 +11,7 @@ from .nodes import Deferred
 
 def children_of(part: Part) -> tuple[Part, ...]:
     """Like `part.children`, but this builds a deferred body."""
-    return (part.force(),) if isinstance(part, Deferred) else part.children
+    return (part.force(), *part.captures) if isinstance(part, Deferred) else part.children
 
 
 def walk(tree: Part) -> Iterator[Part]:
@@ -52,8 +52,8 @@ class Visitor:
             if part in done:
                 continue
             if isinstance(part, Deferred) and entered:
-                body = done[part.force()]
-                result: Part | None = part if body is part.force() else body
+                same = all(done[child] is child for child in children_of(part))
+                result: Part | None = part if same else done[part.force()]
             elif entered:
                 result = self.leave(part.with_children(done.__getitem__))
             elif (result := self.enter(part)) is None:
