@@ -79,10 +79,10 @@ def test_thousands_of_rules_stay_bound():
 
 def test_the_chain_follows_use():
     site, objects = site_of(by_name), instances(8)
-    for order in ([0, 1, 2], [7, 5, 0]):
-        for index in random.Random(1).choices([*order, 3, 4, 6], [80, 20, 5, 0.1, 0.1, 0.1], k=40_000):
+    for order in ([0, 1], [7, 5], [1, 0]):
+        for index in random.Random(1).choices([*order, 3, 4, 6], [7500, 2500, 1, 1, 1], k=100_000):
             site(objects[index])
-        assert [rule.target() for rule in site.target][:2] == [f"C{i}" for i in order[:2]]
+        assert [rule.target() for rule in site.target][:2] == [f"C{i}" for i in order]
         assert list(site.target.shares) == sorted(site.target.shares, reverse=True)
     assert site.target(objects[3]) == "C3"
 
