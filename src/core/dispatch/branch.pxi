@@ -19,7 +19,7 @@ cdef class Fork(Vectorcallable):
 
 
 cdef inline tuple tuple_of_arguments(Arguments args, size_t nargsf, PyObject* kwnames):
-    return tuple([<object>args[i] for i in range(count_arguments(PyVectorcall_NARGS(nargsf), kwnames))])
+    return tuple_of(args, count_arguments(PyVectorcall_NARGS(nargsf), kwnames))
 
 
 cdef inline PyObject* take_arm(Fork fork, object outcome, Arguments args, size_t nargsf, PyObject* kwnames) except NULL:
@@ -32,12 +32,6 @@ cdef inline PyObject* take_arm(Fork fork, object outcome, Arguments args, size_t
         except BaseException as error:
             raise without_our_frames(error)
     return fs_call(<PyObject*>target, args, nargsf, kwnames)
-
-
-cdef inline object argument_at(Py_ssize_t position, Arguments args, size_t nargsf, PyObject* kwnames):
-    if <size_t>position >= <size_t>count_arguments(PyVectorcall_NARGS(nargsf), kwnames):
-        raise TypeError(f"the call has no argument {position} to dispatch on")
-    return <object>args[position]
 
 
 @cython.final

@@ -45,10 +45,6 @@ cdef dict keywords_of(Arguments args, Py_ssize_t nargs, PyObject* kwnames):
     return {} if kwnames == NULL else {name: <object>args[nargs + i] for i, name in enumerate(<tuple>kwnames)}
 
 
-cdef tuple tuple_of(Arguments args, Py_ssize_t nargs):
-    return tuple([<object>args[i] for i in range(nargs)])
-
-
 cdef inline int check_stack() except -1:
     if unlikely(fs_stack_is_low()):
         fs_raise_stack_overflow()

@@ -188,7 +188,7 @@ cdef object bind_and_publish(
     if count_arguments(nargs, kwnames) >= 1 << 31:
         raise OverflowError("a call through a site takes fewer than 2**31 arguments")
     bind.binder, bind.nargs, bind.weak_signature = cache.binder, nargs, weak_signature
-    bind.arguments = tuple([<object>args[i] for i in range(count_arguments(nargs, kwnames))])
+    bind.arguments = tuple_of(args, count_arguments(nargs, kwnames))
     bind.kwnames = () if kwnames == NULL else <tuple>kwnames
     for keyword in bind.kwnames:
         if not isinstance(keyword, str):

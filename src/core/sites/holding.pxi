@@ -22,11 +22,7 @@ cdef inline bint is_dead(PyObject* ref) noexcept:
 
 cdef object referent_or_none(PyObject* ref):
     cdef PyObject* found = fs_referent(ref)
-    if found == NULL:
-        return None
-    obj = <object>found
-    decref(found)
-    return obj
+    return None if found == NULL else take_over(found)
 
 
 @cython.final

@@ -48,9 +48,7 @@ cdef object ask_resolver(AskEachTime self, Arguments args, size_t nargsf, PyObje
         self.lease.invalidate()
     try:
         while count < self.key_count:
-            if <size_t>self.positions[count] >= <size_t>count_arguments(PyVectorcall_NARGS(nargsf), kwnames):
-                raise TypeError(f"the call has no argument {self.positions[count]} to dispatch on")
-            key = <object>args[self.positions[count]]
+            key = argument_at(self.positions[count], args, nargsf, kwnames)
             if self.kind != KEY_VALUE:
                 key = type(key) if self.kind == KEY_TYPE else key.__class__
             keys[count] = new_ref(<PyObject*>key)

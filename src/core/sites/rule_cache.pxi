@@ -100,25 +100,19 @@ cdef void release_retired(RuleTable* table) noexcept:
         table = following
 
 
-cdef void set_pinned(CacheData* cache, PyObject* function) noexcept:
-    """Takes over the reference."""
-    fs_begin_write()
-    cdef PyObject* old = cache.pinned
-    fs_store(&cache.pinned, function)
-    fs_end_write()
-    xdecref(old)
-
-
 # Cython knows nothing of the references in `data`. Sites and rules are never cleared by the collector, so that
 # their raw pointers stay good: every cycle through a rule is broken here.
 
 cdef int clear_cache(PyObject* self) noexcept:
+    cdef CacheData* cache = &(<RuleCache>self).data
     cdef RuleTable* retired = NULL
     fs_begin_write()
-    retire_rules(&(<RuleCache>self).data, &retired)
+    cdef PyObject* pinned = cache.pinned
+    fs_store(&cache.pinned, NULL)
+    retire_rules(cache, &retired)
     fs_end_write()
     release_retired(retired)
-    set_pinned(&(<RuleCache>self).data, NULL)
+    xdecref(pinned)
     return 0
 
 

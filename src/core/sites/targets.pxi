@@ -13,6 +13,16 @@ cdef inline Py_ssize_t count_arguments(Py_ssize_t nargs, PyObject* kwnames) noex
     return nargs if kwnames == NULL else nargs + tuple_size(kwnames)
 
 
+cdef tuple tuple_of(Arguments args, Py_ssize_t nargs):
+    return tuple([<object>args[i] for i in range(nargs)])
+
+
+cdef inline object argument_at(Py_ssize_t position, Arguments args, size_t nargsf, PyObject* kwnames):
+    if <size_t>position >= <size_t>count_arguments(PyVectorcall_NARGS(nargsf), kwnames):
+        raise TypeError(f"the call has no argument {position} to dispatch on")
+    return <object>args[position]
+
+
 cdef PyObject* call_with_receiver(
     PyObject* function, PyObject* receiver, Arguments args, size_t nargsf, PyObject* kwnames
 ) noexcept:
