@@ -50,5 +50,5 @@ $(ENV)/has-%: pyproject.toml $(ENV)/created
 	touch $@
 
 $(ENV)/built: $(SOURCES) $(ENV)/has-build
-	$(PIP) --no-build-isolation --editable .
+	$(PIP) --no-build-isolation --editable '.[jit]'
 	touch $@

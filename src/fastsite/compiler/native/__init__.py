@@ -1,0 +1,1 @@
+"""The native tier: IR to LLVM text to machine code."""
