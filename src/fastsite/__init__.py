@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from typing import overload as overload
 
     from ._explain import explain as explain
+    from .compiler import Errors as Errors
     from .compiler import compile as compile
     from .compiler import limits as limits
     from .generics.constraints import ReferenceType as ReferenceType
@@ -67,6 +68,7 @@ _LAYER_OF: dict[str, str] = {
     "when": "overloads.patterns",
     "by_type": "overloads.resolvers",
     "by_value": "overloads.resolvers",
+    "Errors": "compiler",
     "compile": "compiler",
     "limits": "compiler",
     "explain": "_explain",

@@ -111,7 +111,7 @@ def test_variables_start_at_zero_or_unset():
     i, f, x = E.variable("i", fs.int32), E.variable("f", fs.float64), E.variable("x")
     assert run(E.tuple_(i, f), variables=[i, f]) == (0, 0.0)
     log = []
-    with pytest.raises(UnboundLocalError, match="'x' is read before it is set"):
+    with pytest.raises(UnboundLocalError, match="variable 'x' where it is not associated"):
         run(E.add(x, E.call(log.append, 1)), variables=[x])
     assert log == []
     with pytest.raises(NameError, match="'x'"):
@@ -331,7 +331,7 @@ def test_a_quoted_tree_shares_the_variables_around_it():
 
 def test_the_cell_of_a_variable():
     x = E.variable("x")
-    assert run(E.assign(E.member(E.cell_of(x), "value"), 3), x, variables=[x]) == 3
+    assert run(E.assign(E.member(E.cell_of(x), "cell_contents"), 3), x, variables=[x]) == 3
 
 
 def test_errors_leak_nothing():

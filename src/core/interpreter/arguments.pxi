@@ -1,9 +1,5 @@
 # Binds the arguments of a call to the parameters of a compiled function, as Python does.
 
-cdef extern from "Python.h":
-    object new_python_function "PyFunction_New"(object code, object globals)
-
-
 cdef Frame* bind_arguments(Function function, Arguments args, Py_ssize_t count, PyObject* names) except NULL:
     """A new frame for the call."""
     prepare_code(function.code)
@@ -67,9 +63,10 @@ cdef Py_ssize_t find_parameter(Code code, object name) except -1:
 
 cdef object default_of(Function function, Py_ssize_t index):
     if index >= function.code.positional:
-        by_name = attribute_or_none(function, "__kwdefaults__")
+        by_name = function.__kwdefaults__
         return NO_VALUE if by_name is None else by_name.get(function.code.parameter_names[index], NO_VALUE)
-    defaults = attribute_or_none(function, "__defaults__")
+    with cython.critical_section(function):
+        defaults = function.defaults
     if defaults is None:
         return NO_VALUE
     index += tuple_size(<PyObject*>defaults) - function.code.positional
@@ -77,9 +74,5 @@ cdef object default_of(Function function, Py_ssize_t index):
 
 
 cdef int raise_wrong_arguments(Function function, Arguments args, Py_ssize_t count, PyObject* names) except -1:
-    """Makes the same mistake with a Python function of the same signature, so that the words are CPython's own."""
-    model = new_python_function(function.__code__, {})
-    model.__qualname__ = function.__qualname__
-    model.__defaults__, model.__kwdefaults__ = function.__defaults__, function.__kwdefaults__
-    call_object(<PyObject*>model, args, count, names)
-    raise TypeError(f"the defaults of {function.__qualname__}() changed during the call")
+    keywords = {} if names == NULL else dict(zip(<tuple>names, tuple_of(args + count, tuple_size(names))))
+    raise ask_errors(function.code, "wrong_arguments", (function, tuple_of(args, count), keywords))

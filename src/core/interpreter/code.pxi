@@ -9,8 +9,10 @@ cdef class Code:
     stub_at(place)                a Python code object that stands for that place in a traceback
     unset_error(place, n, free)   the exception for reading register n, or cell n of the closure, before it is set
     snapshot(place, ...)          the frame that debuggers see
-    reduce(function)              how a function is pickled
+    reduce(function, state)       how a function is pickled
     explain()
+
+    Its attribute `errors` words the errors that the interpreter raises.
     """
 
     cdef Body body
@@ -134,5 +136,14 @@ cdef object ask_code(Frame* frame, str method, tuple args):
     cdef int* frames_left = lend_frames()
     try:
         return getattr(code, method)(code.places[place_of(frame).source], *args)
+    finally:
+        frames_left[0] -= LENT_FRAMES
+
+
+cdef object ask_errors(Code code, str method, tuple args):
+    """The exception for a fault that the interpreter has found, in the words of the code's language."""
+    cdef int* frames_left = lend_frames()
+    try:
+        return getattr((<object>code).errors, method)(*args)
     finally:
         frames_left[0] -= LENT_FRAMES

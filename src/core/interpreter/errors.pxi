@@ -66,7 +66,7 @@ cdef object python_frame_for(Frame* frame):
         if not is_python_code(stub):
             raise TypeError("stub_at() must return a code object")
         stubs[place_of(frame).source] = stub
-    return new_python_frame(fs_thread_state(), <PythonCode*>stub, {}, NULL)
+    return new_python_frame(fs_thread_state(), <PythonCode*>stub, (<Function>frame.function).globals, NULL)
 
 
 cdef dict stubs_of(Code code):
@@ -85,20 +85,33 @@ cdef int note_argument(Frame* frame, object error) except -1:
     return 0
 
 
+cdef object reworded_overflow(Frame* frame, object error):
+    """The language's own error, if the guest's calls have just used up the recursion limit or the C stack."""
+    if type(error) is not RecursionError or error.__traceback__ is not None:
+        return error
+    if OPERATION_ROWS[frame.pc.row].helper in (<void*>raise_exception, <void*>raise_exception_from):
+        return error
+    reworded = ask_errors(<Code>frame.body.code, "stack_overflow", ())
+    if not is_exception(<PyObject*>reworded) or type(reworded) is RecursionError:
+        return error
+    reworded.__context__ = error.__context__
+    return reworded
+
+
 cdef void add_traceback_entry(Frame* frame) noexcept:
     """An error that leaves no room for this, such as a full C stack, goes on without the entry."""
-    cdef PyObject* error = fs_take_error()
+    error = take_error()
     try:
-        note_argument(frame, <object>error)
+        error = reworded_overflow(frame, error)
+        note_argument(frame, error)
         python_frame = python_frame_for(frame)
     except Exception:
         python_frame = None
     except BaseException as interruption:
         # Python code ran, so this may be Ctrl-C, which must not be lost.
-        interruption.__context__, interruption.__traceback__, python_frame = <object>error, None, None
-        decref(error)
-        error = new_ref(<PyObject*>interruption)
-    fs_restore_error(error)
+        interruption.__context__, interruption.__traceback__, python_frame = error, None, None
+        error = interruption
+    fs_restore_error(new_ref(<PyObject*>error))
     if python_frame is not None:
         push_traceback_entry(<PythonFrame*>python_frame)
 

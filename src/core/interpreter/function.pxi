@@ -9,26 +9,44 @@ cdef class Function:
     cdef Body* body
     cdef readonly Code code
     cdef tuple closure
-    cdef dict attributes  # the defaults, and whichever of `__name__` and its kin have been set; or None
+    cdef object globals  # a dict, perhaps of a subclass
+    cdef object builtins  # any mapping
+    cdef object module
+    cdef tuple defaults  # or None
+    cdef object keyword_defaults  # a dict, or None
+    cdef dict attributes  # whichever of `__name__` and its kin have been set; or None
     cdef dict __dict__
     cdef object __weakref__
 
-    def __cinit__(self, Code code not None, tuple closure not None = ()):
+    def __cinit__(self, Code code not None, tuple closure not None = (), globals=None, builtins=None):
         if code.body.code == NULL:  # a subclass's `__del__` can keep one whose constructor failed
             raise ValueError("the code was never initialized")
         if len(closure) != code.free_count:
             raise ValueError(f"the code needs {code.free_count} cells, not {len(closure)}")
         for cell in closure:
-            if type(cell) is not Cell:
+            if not is_cell(<PyObject*>cell):
                 raise TypeError(f"a closure holds cells, not {type(cell).__qualname__!r}")
+        if globals is None:
+            globals = {}
+        elif not isinstance(globals, dict):
+            raise TypeError(f"globals must be a dict, not {type(globals).__qualname__!r}")
         self.vectorcall = <vectorcallfunc>call_compiled
         self.body, self.code, self.closure = &code.body, code, closure
+        self.globals, self.builtins = globals, builtins_for(globals) if builtins is None else builtins
+        self.module = (<dict>globals).get("__name__")
 
     def __dealloc__(self):
-        # A default may be another compiled function.
-        cdef PyObject* attributes = new_ref(<PyObject*>self.attributes)
-        self.attributes = None
-        release_nested(attributes)
+        # Any of these may hold another compiled function.
+        cdef PyObject* held[5]
+        held[:] = [
+            <PyObject*>self.closure, <PyObject*>self.defaults, <PyObject*>self.keyword_defaults,
+            <PyObject*>self.attributes, <PyObject*>self.globals,
+        ]
+        for i in range(5):
+            incref(held[i])
+        self.closure = self.defaults = self.keyword_defaults = self.attributes = self.globals = None
+        for i in range(5):
+            release_nested(held[i])
 
     def __get__(self, instance: object, owner: object) -> object:
         return self if instance is None else new_bound_method(self, instance)
@@ -36,9 +54,9 @@ cdef class Function:
     def __repr__(self) -> str:
         return f"<compiled function {self.__qualname__} at {id(self):#x}>"
 
-    def __reduce__(self) -> tuple:
-        # The state comes after the function, since a default or an attribute may lead back to it.
-        return *self.code.reduce(self), (vars(self) or None, dict(self.attributes or ()))
+    def __reduce__(self) -> tuple | str:
+        state = {"__module__": self.module, "__defaults__": self.defaults, "__kwdefaults__": self.keyword_defaults}
+        return self.code.reduce(self, (vars(self) or None, state | dict(self.attributes or ())))
 
     def __copy__(self) -> Function:
         return self
@@ -53,15 +71,61 @@ cdef class Function:
         """Lower the function now, and not at its first call."""
         prepare_code(self.code)
 
+    def with_globals(self, globals: object, builtins: object = None) -> Function:
+        """A function with the same code, closure and defaults, and other global variables."""
+        cdef Function function = Function.__new__(Function, self.code, self.closure, globals, builtins)
+        function.defaults, function.keyword_defaults = self.__defaults__, self.__kwdefaults__
+        return function
+
     @property
     def tree(self) -> object:
         """The lambda that this was compiled from."""
         return self.code.describe("tree")
 
     @property
-    def cells(self) -> tuple[Cell, ...]:
+    def __closure__(self) -> tuple | None:
         """The cells of the variables that it closes over, in the order of `expr.free_variables(tree)`."""
-        return self.closure
+        return self.closure or None
+
+    @property
+    def __globals__(self) -> dict:
+        return self.globals
+
+    @property
+    def __builtins__(self) -> object:
+        return self.builtins
+
+    @property
+    def __defaults__(self) -> tuple | None:
+        with cython.critical_section(self):
+            return self.defaults
+
+    @__defaults__.setter
+    def __defaults__(self, defaults: object) -> None:
+        if defaults is not None and not isinstance(defaults, tuple):
+            raise TypeError("__defaults__ must be set to a tuple object")
+        with cython.critical_section(self):
+            _released_after_the_section, self.defaults = self.defaults, <tuple>defaults
+
+    @__defaults__.deleter
+    def __defaults__(self) -> None:
+        self.__defaults__ = None
+
+    @property
+    def __kwdefaults__(self) -> dict | None:
+        with cython.critical_section(self):
+            return self.keyword_defaults
+
+    @__kwdefaults__.setter
+    def __kwdefaults__(self, defaults: object) -> None:
+        if defaults is not None and not isinstance(defaults, dict):
+            raise TypeError("__kwdefaults__ must be set to a dict object")
+        with cython.critical_section(self):
+            _released_after_the_section, self.keyword_defaults = self.keyword_defaults, defaults
+
+    @__kwdefaults__.deleter
+    def __kwdefaults__(self) -> None:
+        self.__kwdefaults__ = None
 
     @property
     def __code__(self) -> object:
@@ -78,10 +142,6 @@ cdef dict attributes_of(Function function):
     return function.attributes
 
 
-cdef inline object attribute_or_none(Function function, str name):
-    return None if function.attributes is None else function.attributes.get(name)
-
-
 @cython.final
 @cython.internal
 cdef class FunctionAttribute:
@@ -96,7 +156,8 @@ cdef class FunctionAttribute:
             return self.on_class
         attributes = attributes_of(<Function?>function)
         if self.name not in attributes:
-            return attributes.setdefault(self.name, (<Function>function).code.describe(self.name))
+            first = (<Function>function).module if self.name == "__module__" else function.code.describe(self.name)
+            return attributes.setdefault(self.name, first)
         return attributes[self.name]
 
     def __set__(self, Function function not None, value: object) -> None:
@@ -122,8 +183,6 @@ cdef int set_up_functions() except -1:
     add_function_attribute("__module__", object)
     add_function_attribute("__doc__", object)
     add_function_attribute("__annotations__", dict)
-    add_function_attribute("__defaults__", (tuple, type(None)))
-    add_function_attribute("__kwdefaults__", (dict, type(None)))
     cdef Function model = Function(Code(None, 0, None))
     fs_enable_vectorcall(Function, offset_in(model, &model.vectorcall))
     fs_call_as_method(Function)
@@ -140,7 +199,8 @@ cdef inline bint is_compiled(PyObject* obj) noexcept:
 cdef Instruction* do_make_function(Machine* machine, Frame* frame, Instruction* pc) except NULL:
     cdef int i
     closure = tuple([<object>object_at(frame, pc.listed[i] & ~1) for i in range(pc.d)])
-    function = Function.__new__(Function, <object>object_at(frame, pc.b), closure)
+    cdef Function maker = <Function>frame.function
+    function = Function.__new__(Function, <object>object_at(frame, pc.b), closure, maker.globals, maker.builtins)
     drop_listed(frame, pc)
     return finish_with(frame, pc, function)
 

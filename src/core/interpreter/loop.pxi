@@ -280,8 +280,8 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
                 continue
         elif handler == DO_LOAD_FREE:
             fs_case(handler)
-            if not FS_FREE_THREADED and (<Cell>free_cell(frame, pc.b)).content is not NO_VALUE:
-                put_word(word_at(frame, pc.a), word_of(new_ref(<PyObject*>(<Cell>free_cell(frame, pc.b)).content)))
+            if not FS_FREE_THREADED and cell_content(free_cell(frame, pc.b)) != NULL:
+                put_word(word_at(frame, pc.a), word_of(new_ref(cell_content(free_cell(frame, pc.b)))))
                 pc += 1
                 continue
         elif handler == DO_CURRENT_FUNCTION:

@@ -193,6 +193,9 @@ cdef int define_operations() except -1:
     on_objects("clear_cell", b"o", <void*>clear_cell)
     on_frame("free_cell", b"Ox", <void*>do_free_cell)
     on_frame("load_free", b"Ox", <void*>do_load_free, DO_LOAD_FREE)
+    on_frame("load_global", b"Oo", <void*>do_load_global)  # by name
+    on_frame("store_global", b"oo", <void*>do_store_global)
+    on_frame("delete_global", b"o", <void*>do_delete_global)
 
     # Functions. The second operand of a call is the names of its keyword arguments, or None.
     on_frame("call", b"Ooo*", <void*>do_call, DO_CALL)

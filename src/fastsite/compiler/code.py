@@ -6,14 +6,13 @@ from collections.abc import Iterator
 from types import CodeType
 from typing import Any, NamedTuple
 
-from .._fastsite import Cell, Code, Function, boolean, uint64
-from ..expr import Lambda, Span, void
-from ..expr.scopes import scope_of
+from .._fastsite import Code, Function, boolean, uint64
+from ..expr import Cell, Lambda, Span, void
 from .emitter import Local
+from .errors import PYTHON_ERRORS, Errors
 from .lowering import lower
 from .stubs import signature_stub, span_of, stub_at
 
-PICKLE_FORMAT = 1
 # A typed register that holds no float reads as a signed integer.
 _FROM_REGISTER: dict[type, Any] = {boolean: bool, uint64: uint64.wrap}
 Place = tuple[str, Span | None, Local | None] | None
@@ -49,17 +48,24 @@ def locals_at(place: Place) -> Iterator[Local]:
 
 
 class LambdaCode(Code):
-    __slots__ = ("_signature", "tree")
+    __slots__ = ("_signature", "errors", "tree")
 
     def __init__(self, tree: Lambda, free_count: int, trace: object) -> None:
         self.tree = tree
+        self.errors: Errors = PYTHON_ERRORS
         self._signature: CodeType | None = None
 
     def __repr__(self) -> str:
         return f"<code {self.tree.name}>"
 
     def lower(self) -> None:
-        lower(self.tree, self)
+        lower(self.tree, self, self.inner)
+
+    def inner(self, tree: Lambda, free_count: int) -> LambdaCode:
+        """The code of a lambda inside this one."""
+        code = type(self)(tree, free_count, self.trace)
+        code.errors = self.errors
+        return code
 
     def describe(self, name: str) -> object:
         tree = self.tree
@@ -69,7 +75,12 @@ class LambdaCode(Code):
         if name == "__code__":
             self._signature = self._signature or signature_stub(tree)
             return self._signature
-        return {"tree": tree, "__name__": tree.name, "__qualname__": tree.name}.get(name)
+        return {
+            "tree": tree,
+            "__name__": tree.name,
+            "__qualname__": tree.qualname or tree.name,
+            "__doc__": tree.doc,
+        }.get(name)
 
     def _span(self, place: Place) -> Span:
         return (place and place[1]) or span_of(self.tree)
@@ -77,13 +88,12 @@ class LambdaCode(Code):
     def stub_at(self, place: Place) -> CodeType:
         return stub_at(self.tree.name, self._span(place))
 
-    def unset_error(self, place: Place, number: int, in_closure: bool) -> NameError:
+    def unset_error(self, place: Place, number: int, in_closure: bool) -> BaseException:
         wanted = (True, number) if in_closure else (False, 2 * number)
         name = next(
             (each.name for each in locals_at(place) if (each.storage == "closure", each.register) == wanted), "?"
         )
-        error = NameError if in_closure else UnboundLocalError
-        return error(f"the variable {name!r} is read before it is set", name=name)
+        return self.errors.unset_variable(name, in_closure)
 
     def snapshot(self, place: Place, function: Function, registers: dict[int, Any]) -> GuestFrame:
         values: dict[str, Any] = {}
@@ -92,22 +102,19 @@ class LambdaCode(Code):
                 continue
             values.pop(local.name, None)
             if local.storage != "register":
-                cell = (
-                    function.cells[local.register] if local.storage == "closure" else registers.get(local.register >> 1)
-                )
-                if isinstance(cell, Cell) and hasattr(cell, "value"):
-                    values[local.name] = cell.value
+                closure = function.__closure__ or ()
+                cell = closure[local.register] if local.storage == "closure" else registers.get(local.register >> 1)
+                if isinstance(cell, Cell) and cell != Cell():
+                    values[local.name] = cell.cell_contents
             elif local.register >> 1 in registers:
                 value = registers[local.register >> 1]
                 values[local.name] = _FROM_REGISTER[local.type](value) if local.type in _FROM_REGISTER else value
         return GuestFrame(function, self._span(place), values)
 
-    def reduce(self, function: Function) -> tuple[Any, ...]:
-        return restore_function, (
-            PICKLE_FORMAT,
-            self.tree,
-            dict(zip(scope_of(self.tree).free, function.cells, strict=True)),
-        )
+    def reduce(self, function: Function, state: object) -> tuple[Any, ...] | str:
+        from .pickling import reduce_function
+
+        return reduce_function(function, self.errors, state)
 
     def explain(self) -> str:
         from .explaining import explain_code
@@ -115,9 +122,14 @@ class LambdaCode(Code):
         return explain_code(self)
 
 
-def restore_function(version: int, tree: Lambda, cells: dict[Any, Cell]) -> Function:
-    """The name and the arguments of this function are a stored format."""
-    if version != PICKLE_FORMAT:
-        raise ValueError(f"this function was pickled in format {version}, and this fastsite reads {PICKLE_FORMAT}")
-    free = scope_of(tree).free
-    return Function(LambdaCode(tree, len(free), None), tuple([cells[variable] for variable in free]))
+def function_of(
+    tree: Lambda,
+    cells: tuple[Cell, ...],
+    trace: object,
+    errors: Errors = PYTHON_ERRORS,
+    globals: Any = None,
+    builtins: object = None,
+) -> Function:
+    code = LambdaCode(tree, len(cells), trace)
+    code.errors = errors
+    return Function(code, cells, globals, builtins)

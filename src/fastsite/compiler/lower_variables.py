@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from sys import intern
 from typing import Any
 
 from .._fastsite import ValueType, int64
-from ..expr import Advance, Assign, CellOf, Constant, Convert, Delete, Index, Member, Parameter, Variable
+from ..expr import Advance, Assign, CellOf, Constant, Convert, Delete, Global, Index, Member, Parameter, Variable
 from ..expr.types import zero_of
 from .emitter import DISCARD, LETTER_OF, Destination, Local, Steps, Task
 from .lower_base import BaseLowering, branches, lowers
@@ -92,6 +93,13 @@ class VariableLowering(BaseLowering):
             return self.move(self.temporary(node.type), register, node.type) if node in self.volatile else register
         return self.move(destination, register, node.type)
 
+    @lowers(Global)
+    def lower_global(self, node: Global, destination: Destination) -> int:
+        return self.result((self.objects, self.scalars), destination, object, "load_global", self.name_of(node))
+
+    def name_of(self, node: Global) -> int:
+        return self.constant(intern(node.name))
+
     @lowers(CellOf)
     def lower_cell_of(self, node: CellOf, destination: Destination) -> int:
         mark = self.objects, self.scalars
@@ -110,6 +118,9 @@ class VariableLowering(BaseLowering):
         if isinstance(target, Variable):
             value = yield self.value(node.value, cls)
             self.store(target, value & lent)
+        elif isinstance(target, Global):
+            value = yield self.value(node.value)
+            self.emit(("store_global", self.name_of(target), value & lent))
         elif isinstance(target, Member):
             owner, value = yield self.operands((target.target, node.value))
             self.emit(("setattr", owner, self.constant(target.name), value & lent))
@@ -140,6 +151,8 @@ class VariableLowering(BaseLowering):
                 self.emit(("delattr", (yield self.value(owner)), self.constant(name)))
             case Index(owner, index):
                 self.emit(("delitem", *(yield self.operands((owner, index)))))
+            case Global():
+                self.emit(("delete_global", self.name_of(target)))
             case Variable():
                 yield self.effect(target)  # which raises if it is not set
                 home = self.homes[target]

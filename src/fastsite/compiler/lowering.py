@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 from .._fastsite import Code, operation_table, trampoline
 from ..expr import Lambda, Node, Variable
@@ -17,7 +16,7 @@ OPERATIONS = operation_table()
 
 
 class Lowering(ControlLowering):
-    new_code: Callable[[Lambda, int, Any], Code]
+    new_code: Callable[[Lambda, int], Code]
 
     def lower_function(self, parameters: list[Variable]) -> None:
         function, scope = self.function, self.scope
@@ -56,7 +55,7 @@ class Lowering(ControlLowering):
     @lowers(Lambda)
     def lower_lambda(self, node: Lambda, destination: Destination) -> Steps:
         mark, free = (self.objects, self.scalars), scope_of(node).free
-        code = self.constant(self.new_code(node, len(free), self.trace))
+        code = self.constant(self.new_code(node, len(free)))
         cells = [self.cell(variable) for variable in free]
         if not node.defaults:
             return self.result(mark, destination, object, "make_function", code, *cells)
@@ -93,8 +92,8 @@ def group_parameters(function: Lambda) -> tuple[list[Variable], int, int, bool, 
     return parameters, positional_only, positional, star, double_star
 
 
-def lower(function: Lambda, code: Code) -> None:
-    """Lowers a lambda, and assembles the result into `code`. The lambdas in it get new codes of the same class."""
+def lower(function: Lambda, code: Code, new_code: Callable[[Lambda, int], Code]) -> None:
+    """Lowers a lambda, and assembles the result into `code`. The lambdas in it get theirs from `new_code`."""
     scope = scope_of_body(function)
     parameters, positional_only, positional, star, double_star = group_parameters(function)
     volatile: set[Variable] = set()
@@ -102,7 +101,7 @@ def lower(function: Lambda, code: Code) -> None:
     while count != len(volatile):
         count = len(volatile)
         lowering = Lowering(function, scope, code.trace, volatile)
-        lowering.new_code = type(code)
+        lowering.new_code = new_code
         lowering.lower_function(parameters)
     names = tuple([parameter.name for parameter in parameters[: len(parameters) - star - double_star]])
     kinds, values = "".join(lowering.kinds).encode(), tuple(lowering.values)

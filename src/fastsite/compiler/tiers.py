@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
 from .._fastsite import Function
 from ..expr import Lambda, Node, ScopeError
 from ..expr.scopes import scope_of
-from .code import GuestFrame, LambdaCode
+from .code import GuestFrame, function_of
+from .errors import Errors
 
 TraceHook = Callable[[str, GuestFrame, Any], object]
 
@@ -16,34 +17,48 @@ TraceHook = Callable[[str, GuestFrame, Any], object]
 class Tier(Protocol):
     """A way to run trees. A language that brings its own interpreter passes one of these to `compile`."""
 
-    def compile(self, tree: Lambda, trace: TraceHook | None) -> Callable[..., Any]:
-        """Return a callable for a lambda whose types, variables and jumps have been checked."""
+    def compile(self, tree: Lambda, trace: TraceHook | None, **setting: Any) -> Callable[..., Any]:
+        """Return a callable for a lambda whose types, variables and jumps have been checked.
+
+        `setting` has whichever of `globals`, `builtins` and `errors` were given to `compile`.
+        """
 
 
 class Interpreter:
     """The built-in tier."""
 
-    def compile(self, tree: Lambda, trace: TraceHook | None) -> Function:
+    def compile(self, tree: Lambda, trace: TraceHook | None, **setting: Any) -> Function:
         if tree.defaults:
             # Defaults are expressions, so the function is made by running them.
-            return self.compile(Lambda((), tree, "<defaults>"), trace)()  # type: ignore[no-any-return]
-        free = scope_of(tree).free
-        return Function(LambdaCode(tree, len(free), trace), tuple([variable.cell for variable in free]))  # type: ignore[misc]
+            return self.compile(Lambda((), tree, "<defaults>"), trace, **setting)()  # type: ignore[no-any-return]
+        cells: Any = tuple([variable.cell for variable in scope_of(tree).free])
+        return function_of(tree, cells, trace, **setting)
 
 
 _TIERS: dict[object, Tier] = dict.fromkeys(["auto", "interpret"], Interpreter())
 
 
-def compile(tree: Node, *, tier: str | Tier = "auto", trace: TraceHook | None = None) -> Any:
+def compile(
+    tree: Node,
+    *,
+    tier: str | Tier = "auto",
+    trace: TraceHook | None = None,
+    globals: dict[str, Any] | None = None,
+    builtins: Mapping[str, Any] | None = None,
+    errors: Errors | None = None,
+) -> Any:
     """Turn a lambda into a function. Any other node is the body of a function with no parameters.
 
     `trace(event, frame, argument)` is called for each "call", "line", "return" and "exception" in the function and in
-    the lambdas inside it.
+    the lambdas inside it. They also share its `globals` (a new dict by default), the `builtins` behind those (as Python
+    finds them, by default), and `errors`, which words the faults that the runtime finds.
     """
     if not isinstance(tree, Node):
         raise TypeError(f"compile() takes a tree built with fastsite.expr, not {tree!r}")
     if trace is not None and not callable(trace):
         raise TypeError(f"trace must be callable, not {trace!r}")
+    if errors is not None and not isinstance(errors, Errors):
+        raise TypeError(f"errors must be an instance of a subclass of fastsite.Errors, not {errors!r}")
     if isinstance(tier, str):
         if tier not in _TIERS:
             raise ValueError(f"there is no tier {tier!r}: choose {' or '.join(map(repr, _TIERS))}, or pass a Tier")
@@ -54,4 +69,5 @@ def compile(tree: Node, *, tier: str | Tier = "auto", trace: TraceHook | None = 
     for variable in scope_of(Lambda((), function) if function.defaults else function).free:
         if variable.cell is None:
             raise ScopeError(f"the variable {variable.name!r} is used outside any block or lambda that declares it")
-    return tier.compile(function, trace)
+    setting = {"globals": globals, "builtins": builtins, "errors": errors}
+    return tier.compile(function, trace, **{name: value for name, value in setting.items() if value is not None})

@@ -1,6 +1,7 @@
 """Expression trees: immutable, typed nodes, the factories that build them, and a visitor."""
 
-from .._fastsite import Cell as Cell
+from types import CellType
+
 from .base import Node as Node
 from .base import Part as Part
 from .base import Reducible as Reducible
@@ -40,6 +41,8 @@ from .factories import floordiv as floordiv
 from .factories import for_ as for_
 from .factories import for_range as for_range
 from .factories import ge as ge
+from .factories import global_ as global_
+from .factories import globals_ as globals_
 from .factories import goto as goto
 from .factories import gt as gt
 from .factories import if_ as if_
@@ -118,6 +121,8 @@ from .nodes import Deferred as Deferred
 from .nodes import Delete as Delete
 from .nodes import DoubleStar as DoubleStar
 from .nodes import Dynamic as Dynamic
+from .nodes import Global as Global
+from .nodes import Globals as Globals
 from .nodes import Goto as Goto
 from .nodes import Index as Index
 from .nodes import Keyword as Keyword
@@ -152,3 +157,5 @@ from .types import void as void
 from .visitor import Visitor as Visitor
 from .visitor import rewrite as rewrite
 from .visitor import walk as walk
+
+Cell = CellType

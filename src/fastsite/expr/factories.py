@@ -76,6 +76,14 @@ def parameter(
     return nodes.Parameter(name, type, None, kind, None if default is _MISSING else as_node(default, type))
 
 
+def global_(name: str) -> nodes.Global:
+    return nodes.Global(name)
+
+
+def globals_() -> nodes.Globals:
+    return nodes.Globals()
+
+
 def cell_of(variable: Variable) -> nodes.CellOf:
     return nodes.CellOf(variable)
 
@@ -398,8 +406,15 @@ def lambda_(
     returns: type = object,
     generator: bool = False,
     asynchronous: bool = False,
+    qualname: str | None = None,
+    doc: str | None = None,
+    namespace: Node | None = None,
 ) -> nodes.Lambda:
-    """A body that yields makes a generator, and one that awaits makes a coroutine, without being told to."""
+    """A body that yields makes a generator, and one that awaits makes a coroutine, without being told to.
+
+    `namespace` is what Python code sees as the function's locals, in place of its variables: `globals_()` for the body
+    of a module, or the parameter that holds a mapping, as for the body of a class.
+    """
     if isinstance(parameters, Node):
         raise TypeError(f"a lambda takes a list of parameters, not {parameters!r}")
     parameters = tuple(parameters)
@@ -409,7 +424,9 @@ def lambda_(
             defaults = tuple([getattr(each, "default", None) for each in parameters])
             break
     body = body if isinstance(body, (Node, nodes.Deferred)) else as_node(body, returns)
-    return nodes.Lambda(parameters, body, name, returns, defaults, generator, asynchronous)
+    return nodes.Lambda(
+        parameters, body, name, returns, defaults, generator, asynchronous, None, qualname, doc, namespace
+    )
 
 
 def deferred(build: Callable[[], Node], captures: Iterable[Variable] = ()) -> nodes.Deferred:

@@ -5,10 +5,11 @@ from __future__ import annotations
 import builtins
 from _thread import RLock
 from collections.abc import Callable
+from types import CellType as Cell
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .._fastsite import Binder, Cell, ValueType, boolean
-from .base import Node, Part, node, set_field
+from .._fastsite import Binder, ValueType, boolean
+from .base import Node, Part, Reducible, node, set_field
 from .operators import BINARY, LOGICAL, UNARY, find_operator, result_type
 from .types import (
     KIND_OF,
@@ -113,6 +114,17 @@ class Parameter(Variable):
 
 
 @node
+class Global(Node):
+    """An item of the running function's globals. Reading it falls back to the function's built-ins."""
+
+    name: str
+
+    def check(self) -> builtins.type:
+        _check_name(self.name, "a global variable")
+        return object
+
+
+@node
 class CellOf(Node):
     """The `Cell` that holds a variable, through which other code can read and write it."""
 
@@ -150,7 +162,7 @@ class Delete(Node):
 
 
 def check_target(target: Node, verb: str) -> None:
-    if not isinstance(target, (Variable, Member, Index)):
+    if not isinstance(target, (Variable, Global, Member, Index)):
         raise TypeError(f"cannot {verb} {target!r}: it is not a variable, a member or an index")
     if isinstance(target, Member) and isinstance(target.target.type, ValueType):
         raise TypeError(f"cannot {verb} {target!r}: a {name_of(target.target.type)} is immutable")
@@ -579,6 +591,14 @@ class CurrentFunction(Node):
 
 
 @node
+class Globals(Reducible):
+    """The dict that holds the running function's global variables."""
+
+    def reduce(self) -> Node:
+        return Member(CurrentFunction(), "__globals__")
+
+
+@node
 class Deferred(Part):
     """The body of a lambda, which `build` makes when it is first needed. It may use the variables in `captures`."""
 
@@ -621,10 +641,17 @@ class Lambda(Node):
     generator: bool = False
     asynchronous: bool = False
     span: Span | None = None
+    qualname: str | None = None
+    doc: str | None = None
+    namespace: Node | None = None
 
     def check(self) -> builtins.type:
         set_field(self, "_scope", None)
         _check_name(self.name, "a lambda")
+        _check_optional(self.qualname, str, "the qualified name of a lambda")
+        _check_optional(self.doc, str, "the documentation of a lambda")
+        if not (self.namespace is None or isinstance(self.namespace, Globals) or self.namespace in self.parameters):
+            raise ValueError(f"the namespace of a lambda is expr.globals_() or a parameter, not {self.namespace!r}")
         _check_items(self.parameters, Variable, "the parameters of a lambda")
         if not isinstance(self.body, (Node, Deferred)):
             raise TypeError(f"the body of a lambda must be a node, not {self.body!r}")

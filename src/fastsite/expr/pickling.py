@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any
+from types import CellType as Cell
+from typing import Any, ClassVar
+from weakref import WeakValueDictionary
 
 from .base import Part, substitute
-from .nodes import EMPTY, Deferred
+from .nodes import EMPTY, Deferred, Variable
 from .visitor import children_of
 
 FORMAT = 1
@@ -15,9 +17,33 @@ class Earlier(int):
     """In a pickle, stands for the part that was made at this index."""
 
 
+class PickledCell:
+    """Stands for a cell, which pickle refuses. A pickler's memo keeps this alive, so a shared cell stays shared."""
+
+    _by_identity: ClassVar[WeakValueDictionary[int, PickledCell]] = WeakValueDictionary()
+
+    def __init__(self, cell: Cell) -> None:
+        self.cell = cell
+
+    @classmethod
+    def of(cls, cell: Cell) -> PickledCell:
+        return cls._by_identity.setdefault(id(cell), cls(cell))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The content comes after the cell, since it may be a function that holds the cell.
+        return empty_cell, (), None if self.cell == Cell() else (None, {"cell_contents": self.cell.cell_contents})
+
+
+def empty_cell() -> Cell:
+    """The name of this function is a stored format."""
+    return Cell()
+
+
 def reduce_part(tree: Part) -> Any:
     if tree is EMPTY:
         return "EMPTY"
+    if isinstance(tree, Variable) and tree.cell is not None:
+        return type(tree), substitute(tree.fields, Cell, PickledCell.of)
     if tree._is_leaf:
         return type(tree), tree.fields
     # Leaves are left to pickle, so that a variable is still one variable when several trees use it.

@@ -103,6 +103,8 @@ class _Printer:
                 return precedence, [(left, left_least), f" {symbol} ", (right, right_least)]
             case n.Variable() | n.LabelTarget():
                 return ATOM, [self.name(part)]
+            case n.Global(name):
+                return ATOM, [f"::{name}"]
             case n.Constant(value, cls):
                 text = "pass" if cls is void else describe_value(value)
                 return SIGN if text.startswith("-") else ATOM, [text]

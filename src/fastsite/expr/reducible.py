@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import builtins
+from types import CellType as Cell
 from typing import TYPE_CHECKING, Any
 
-from .._fastsite import Cell
 from .base import Node, Reducible, node
 from .nodes import (
     EMPTY,
