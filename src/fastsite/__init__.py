@@ -34,6 +34,8 @@ if TYPE_CHECKING:
 
     from ._explain import explain as explain
     from .compiler import Errors as Errors
+    from .binding import Language as Language
+    from .binding import python as python
     from .compiler import compile as compile
     from .compiler import limits as limits
     from .generics.constraints import ReferenceType as ReferenceType
@@ -69,6 +71,8 @@ _LAYER_OF: dict[str, str] = {
     "by_type": "overloads.resolvers",
     "by_value": "overloads.resolvers",
     "Errors": "compiler",
+    "Language": "binding",
+    "python": "binding",
     "compile": "compiler",
     "limits": "compiler",
     "explain": "_explain",
