@@ -101,7 +101,7 @@ def test_whatever_the_verifier_accepts_runs_safely():
     for _ in range(4000):
         program = [("move", 0, -14), ("move", 2, -16), ("label", "start")]
         for operation in rng.choices(operations, k=2):
-            letters = operation.operands.replace("*", "o" * rng.randrange(3))
+            letters = operation.operands.replace("*", "o" * rng.randrange(3)).replace("+", "O" * rng.randrange(3))
             program.append((operation.name, *[rng.choice(choices[letter]) for letter in letters]))
         values[6][:] = 1, 2
         try:

@@ -1,10 +1,11 @@
 # Verifies IR and packs it into instructions, and unpacks it again. Whatever passes is safe to run.
 #
 # IR is a list of tuples, each an operation's name and its operands. A register is written as twice its number, plus one
-# for a temporary. Three directives go between them:
+# for a temporary. Four directives go between them:
 #
 #   ("label", key)            names this point
 #   ("region", key or None)   from here on, an exception goes to the `catch` at that label
+#   ("binder", binder)        the next instruction is this binder's shortcut
 #   ("place", ...)            from here on, this tuple describes the source and the variables in scope;
 #                             a fourth item names the parameter whose argument is being checked
 #
@@ -28,6 +29,8 @@ cdef class Assembler:
     cdef int32_t* next_listed
     cdef dict labels
     cdef list places
+    cdef list binders
+    cdef dict fallback_sites
     cdef tuple current
 
     def __dealloc__(self):
@@ -64,11 +67,11 @@ cdef class Assembler:
             if operation is not None:
                 last = <Operation>operation
                 self.length += 1
-                if last.operands.endswith("*"):
+                if last.operands.endswith(("*", "+")):
                     self.listed_count += len(item)
                 elif OPERATION_ROWS[last.index].helper == <void*>do_load_method:
                     self.listed_count += sizeof(KnownMethod) // sizeof(int32_t)
-            elif len(item) < 2 or item[0] not in ("label", "region", "place"):
+            elif len(item) < 2 or item[0] not in ("label", "region", "binder", "place"):
                 self.reject("there is no such operation")
             elif item[0] == "label" and self.labels.setdefault(item[1], self.length) != self.length:
                 self.reject("the label is placed twice")
@@ -114,8 +117,8 @@ cdef class Assembler:
 
     cdef int write_instructions(self, tuple program) except -1:
         cdef tuple item
-        cdef int index = 0, handler = -1
-        self.places = [None]
+        cdef int index = 0, handler = -1, fallback = -1
+        self.places, self.binders, self.fallback_sites = [None], [], {}
         for item in program:
             self.current = item
             operation = OPERATIONS.get(item[0])
@@ -123,8 +126,15 @@ cdef class Assembler:
                 if index == self.length or 0 <= handler <= index:
                     self.reject("a handler must come after what it protects")
                 self.write_instruction(index, (<Operation>operation).index, item)
-                self.body.places[index] = Place(len(self.places) - 1, handler, 0)
-                index += 1
+                self.body.places[index] = Place(len(self.places) - 1, handler, fallback, 0)
+                if fallback >= 0 and not can_be_shortcut(<Operation>operation):
+                    self.reject("this operation cannot be a shortcut")
+                index, fallback = index + 1, -1
+            elif item[0] == "binder":
+                if not isinstance(item[1], Binder):
+                    self.reject("that is not a binder")
+                fallback = len(self.binders)
+                self.binders.append(item[1])
             elif item[0] == "place":
                 self.places.append(item)
             elif item[0] == "region":
@@ -144,17 +154,17 @@ cdef class Assembler:
         cdef int32_t[4] fields = [0, 0, 0, 0]
         cdef int field = first_field(letters), position = 1
         pc.row, pc.handler, pc.outcomes = row, OPERATION_ROWS[row].handler, OPERATION_ROWS[row].outcomes
-        while letters[0] and letters[0] != c'*' and position < len(item):
+        while letters[0] and letters[0] not in b'*+' and position < len(item):
             fields[field] = self.encode(letters[0], item[position], index)
             if letters[0] == c'o' and fields[field] & 1:
                 fields[field] -= 1
                 pc.consumes |= 1 << (field - 1)
             letters, field, position = letters + 1, field + 1, position + 1
-        if letters[0] == c'*':
+        if letters[0] and letters[0] in b'*+':
             # The word before the list is for the instruction's own use.
             pc.listed, fields[3] = self.next_listed + 1, len(item) - position
             for i in range(fields[3]):
-                pc.listed[i] = self.encode(c'o', item[position + i], index)
+                pc.listed[i] = self.encode(c'o' if letters[0] == c'*' else c'O', item[position + i], index)
             self.next_listed += fields[3] + 1
         elif letters[0] or position != len(item):
             self.reject("wrong number of operands")
@@ -172,6 +182,11 @@ cdef class Assembler:
             self.reject("the table runs off the end")
         if pc.handler == DO_CALL_METHOD and pc.d == 0:
             self.reject("a method needs a receiver")
+        if pc.handler == DO_UNPACK:
+            if pc.c > pc.d:
+                self.reject("there is no such target")
+            if pc.c or pc.d > MOST_ITEMS_IN_PLACE:
+                pc.handler = DO_HELPER
         if OPERATION_ROWS[pc.row].helper == <void*>do_site:
             self.check_site(pc)
         return 0
@@ -235,6 +250,13 @@ cdef class Assembler:
         return 0
 
 
+cdef bint can_be_shortcut(Operation operation) except -1:
+    cdef Row* row = &OPERATION_ROWS[operation.index]
+    return row.is_operator or row.names_member or operation.name in (
+        "call", "call_splat", "load_method", "delitem", "neg", "pos", "invert", "abs", "iter", "jump_if", "jump_unless"
+    )
+
+
 cdef int handler_for_type(Instruction* pc) noexcept:
     """The commonest types have cases of their own."""
     if pc.c == KIND_INT64 and pc.handler in (DO_BOX_INT, DO_UNBOX_INT):
@@ -268,7 +290,7 @@ cdef tuple unpack_instruction(Body* body, int index, list names):
     cdef char letter
     item = [names[pc.row]]
     for letter in letters:
-        if letter == c'*':
+        if letter in b'*+':
             for i in range(pc.d):
                 item.append(2 * register_at(pc.listed[i] & ~1) + (pc.listed[i] & 1))
         elif letter == c'L' or letter == c'B':

@@ -116,6 +116,8 @@ cdef inline bint is_plain_host_call(Machine* machine, Frame* frame, Instruction*
     cdef Word target = word_at(frame, pc.b)[0]
     if not is_pointer(target) or is_compiled(pointer_in(target)) or is_bound_method(pointer_in(target)):
         return False
+    if not is_plain_class(type_of(pointer_in(target))) or not is_callable(pointer_in(target)):
+        return False
     return pc.d <= MOST_ARGUMENTS_ON_STACK and not needs_attention(machine)
 
 

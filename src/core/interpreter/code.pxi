@@ -22,6 +22,8 @@ cdef class Code:
     cdef bint has_star, has_double_star
     cdef tuple parameter_names  # the positional, then the keyword-only
     cdef list places
+    cdef list binders  # of the instructions that are shortcuts
+    cdef dict fallback_sites  # by the index of a binder, made on first use
     cdef dict stubs  # by the index of a place, made by the first error
     cdef readonly bytes kinds
     cdef readonly tuple values
@@ -61,6 +63,7 @@ cdef class Code:
             if self.body.start != NULL:
                 return
             self.kinds, self.values, self.places, self.length = kinds, values, assembler.places, assembler.length
+            self.binders, self.fallback_sites = assembler.binders, assembler.fallback_sites
             self.parameter_names, self.positional_only, self.positional = parameter_names, positional_only, positional
             self.keyword_only = len(parameter_names) - positional
             self.has_star, self.has_double_star = has_star, has_double_star
@@ -87,6 +90,12 @@ cdef class Code:
         """The number of object registers that hold an argument on entry."""
         prepare_code(self)
         return self.positional + self.keyword_only + self.has_star + self.has_double_star
+
+    def fallback_at(self, int index) -> tuple:
+        """The binder whose shortcut an instruction is, and its site if it has needed one. None for each if not."""
+        prepare_code(self)
+        cdef int number = self.body.places[index].fallback if 0 <= index < self.length else -1
+        return (None, None) if number < 0 else (self.binders[number], self.fallback_sites.get(number))
 
     def instructions(self) -> list[tuple]:
         """For each instruction: itself, its place, its handler's index or None, and the classes it has met."""

@@ -14,8 +14,13 @@ cdef extern from "Python.h":
     ctypedef PyObject* (*UnaryHelper "unaryfunc")(PyObject*) noexcept
 
     ctypedef struct IteratorSlots "PyTypeObject":
+        UnaryHelper tp_iter
         UnaryHelper tp_iternext
+        const char* tp_name
+        void* tp_call
 
+    int PY_VERSION_HEX
+    bint is_sequence "PySequence_Check"(object)
     PyObject* TRUE_OBJECT "Py_True"
     PyObject* FALSE_OBJECT "Py_False"
     PyObject* NONE_OBJECT "Py_None"
@@ -30,6 +35,7 @@ cdef extern from "Python.h":
     bint is_bound_method "PyMethod_Check"(PyObject*)
     bint is_exception "PyExceptionInstance_Check"(PyObject*)
     double float_value "PyFloat_AS_DOUBLE"(PyObject*)
+    PyObject* new_slice "PySlice_New"(PyObject*, PyObject*, PyObject*)
     PyObject* new_float "PyFloat_FromDouble"(double)
     PyObject* new_int "PyLong_FromLongLong"(long long)
     object new_bound_method "PyMethod_New"(object function, object receiver)

@@ -35,6 +35,7 @@ cdef struct Instruction "Instruction":
 cdef struct Place:
     int32_t source   # an index into Code.places
     int32_t handler  # the index of the `catch` that protects the instruction, or -1
+    int32_t fallback  # an index into Code.binders, or -1
     uint32_t seen    # one bit for each Pair that an operator has met
 
 cdef struct Frame "Frame"
@@ -82,6 +83,11 @@ cdef inline Scalar* scalar_at(Frame* frame, int32_t offset) noexcept:
 
 cdef inline Word* word_at(Frame* frame, int32_t offset) noexcept:
     return &scalar_at(frame, offset).u
+
+
+cdef inline PyObject* object_in(Frame* frame, int32_t offset) noexcept:
+    """For an operand that is known to be a pointer."""
+    return pointer_in(word_at(frame, offset)[0])
 
 
 cdef inline Word* object_registers(Frame* frame) noexcept:

@@ -4,11 +4,21 @@
 # nothing and falls out to `perform`, where the helper from the operation table has the whole meaning.
 
 cdef Instruction* perform "fs_perform"(Machine* machine, Frame* frame, Instruction* pc) except NULL:
-    """Runs one instruction by its helper, and gives the next."""
+    """Lets an instruction learn from its operands, and gives the one to run next, which may be the same again."""
+    cdef Row* row = &OPERATION_ROWS[pc.row]
+    if row.is_operator and learn_primitive(frame, pc, row):
+        return pc
+    return perform_fully(machine, frame, pc)
+
+
+cdef Instruction* perform_fully(Machine* machine, Frame* frame, Instruction* pc) except NULL:
+    """Runs the instruction at `frame.pc` by its helper, and gives the next."""
     cdef Row* row = &OPERATION_ROWS[pc.row]
     cdef PyObject* first
     cdef Scalar result, second
     cdef int status
+    if has_fallback(frame) and unlikely(must_fall_back(frame, pc, row)):
+        return fall_back(machine, frame, pc, row)
     if row.shape == TAKES_FRAME:
         return (<FrameHelper>row.helper)(machine, frame, pc)
     if row.shape == GIVES_SCALAR:
@@ -19,8 +29,6 @@ cdef Instruction* perform "fs_perform"(Machine* machine, Frame* frame, Instructi
             return NULL
         scalar_at(frame, pc.a)[0] = result
         return pc + 1
-    if row.is_operator and learn_primitive(frame, pc, row):
-        return pc
     first = object_at(frame, pc.b)
     if row.shape == GIVES_OBJECT:
         if row.inputs == 1:
@@ -273,6 +281,12 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
             clear_registers(word_at(frame, pc.a), pc.b)
             pc += 1
             continue
+        elif handler == DO_UNPACK:
+            fs_case(handler)
+            frame.pc = pc
+            if likely(unpack_in_place(frame, pc)):
+                pc += 1
+                continue
         elif handler == DO_CHECK_SET:
             fs_case(handler)
             if likely(word_at(frame, pc.b)[0] != UNSET):

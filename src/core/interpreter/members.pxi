@@ -95,12 +95,18 @@ cdef Instruction* do_load_method(Machine* machine, Frame* frame, Instruction* pc
     cdef PyObject* receiver = object_at(frame, pc.c)
     cdef PyObject* name = object_at(frame, pc.d)
     cdef PyObject* method = NULL
-    cdef Word first = UNSET
-    if fs_find_method(receiver, name, &method):
-        first = word_of(new_ref(receiver))
-        if may_search(pc, pc.d, name):
-            remember_method(pc, receiver, name, method)
-    if finish(frame, pc, method) == NULL:
+    if not fs_find_method(receiver, name, &method):
+        receiver = NULL
+    elif may_search(pc, pc.d, name):
+        remember_method(pc, receiver, name, method)
+    return finish_loading_method(frame, pc, method, receiver)
+
+
+cdef Instruction* finish_loading_method(Frame* frame, Instruction* pc, PyObject* method, PyObject* receiver) noexcept:
+    """Steals the method, which is NULL after an error. The receiver is NULL if the method has no need of one."""
+    if method == NULL:
         return NULL
+    cdef Word first = UNSET if receiver == NULL else word_of(new_ref(receiver))
+    finish(frame, pc, method)
     put_word(word_at(frame, pc.b), first)
     return pc + 1

@@ -5,6 +5,14 @@ from cpython.object cimport Py_EQ, Py_GE, Py_GT, Py_LE, Py_LT, Py_NE, PyObject_R
 from cpython.tuple cimport PyTuple_New
 
 
+cdef inline const char* class_name(PyTypeObject* cls) noexcept:
+    return (<IteratorSlots*>cls).tp_name
+
+
+cdef inline bint is_callable(PyObject* obj) noexcept:
+    return (<IteratorSlots*>type_of(obj)).tp_call != NULL
+
+
 cdef object compare_lt(object left, object right):
     return PyObject_RichCompare(left, right, Py_LT)
 
@@ -104,6 +112,12 @@ cdef Instruction* do_make_tuple(Machine* machine, Frame* frame, Instruction* pc)
 cdef Instruction* do_make_list(Machine* machine, Frame* frame, Instruction* pc) except NULL:
     box_listed(frame, pc, 0)
     return fill_from_listed(frame, pc, PyList_New(pc.d))
+
+
+cdef Instruction* do_make_slice(Machine* machine, Frame* frame, Instruction* pc) except NULL:
+    cdef PyObject* start = object_at(frame, pc.b)
+    cdef PyObject* stop = object_at(frame, pc.c)
+    return finish(frame, pc, new_slice(start, stop, object_at(frame, pc.d)))
 
 
 cdef inline int box_listed(Frame* frame, Instruction* pc, int first) except -1:

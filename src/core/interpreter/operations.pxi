@@ -5,6 +5,7 @@
 #   O I F  a register that is written: an object, an integer or boolean, a float
 #   o i f  a register or constant that is read; an object temporary is consumed, that is, released afterwards
 #   *      any number of `o`, to the end of the instruction
+#   +      any number of `O`, likewise
 #   L      a label further on; B is a label at or before this point
 #   n      a count; x is the index of a cell of the closure; v is a scalar type
 #
@@ -30,7 +31,7 @@ cdef enum Handler:
     DO_LSHIFT_INTS, DO_RSHIFT_INTS, DO_AND_INTS, DO_OR_INTS, DO_XOR_INTS, DO_TRUEDIV_INTS, DO_COMPARE_INTS
     DO_ADD_FLOATS, DO_SUB_FLOATS, DO_MUL_FLOATS, DO_TRUEDIV_FLOATS, DO_COMPARE_FLOATS, DO_COMPARE_STRS
     DO_GET_ITEM, DO_SET_ITEM, DO_GET_KEY, DO_APPEND_STR, DO_NEGATE, DO_GET_SLOT, DO_GET_INSTANCE_VALUE
-    DO_LOAD_METHOD
+    DO_LOAD_METHOD, DO_UNPACK
 
 # The C signature of a helper, and so how it fails.
 cdef enum HelperShape:
@@ -55,6 +56,7 @@ cdef struct Row:
     uint8_t inputs
     uint8_t outcomes
     bint is_operator
+    bint names_member  # whether its second input is the name of a member
     uint8_t[<int>PAIR_COUNT] primitives
 
 from cpython.number cimport (
@@ -112,7 +114,7 @@ cdef Row* define(str name, const char* operands, HelperShape shape, void* helper
     OPERATIONS[name] = operation
     cdef Row* row = &OPERATION_ROWS[operation.index]
     row.operands, row.shape, row.helper, row.handler = operands, shape, helper, handler
-    row.inputs = operation.operands.count("o")
+    row.inputs, row.names_member = operation.operands.count("o"), name in ("getattr", "setattr", "delattr")
     return row
 
 
@@ -268,6 +270,8 @@ cdef int define_operations() except -1:
     on_objects("iter", b"Oo", <void*>PyObject_GetIter)
     on_frame("make_tuple", b"O*", <void*>do_make_tuple)
     on_frame("make_list", b"O*", <void*>do_make_list)
+    on_frame("make_slice", b"Oooo", <void*>do_make_slice)
+    on_frame("unpack", b"on+", <void*>do_unpack, DO_UNPACK)  # the nth target, counted from one, is starred
     on_objects("append", b"oo", <void*>append_item)
     on_objects("extend", b"oo", <void*>append_items)
     on_objects("to_tuple", b"Oo", <void*>PySequence_Tuple)

@@ -24,15 +24,21 @@ cdef class Binder:
     cdef CacheData* caches
     cdef uint64_t epoch  # Counts clearings, so that a bind which overlaps one is not kept.
     cdef list weak_shared  # The sites own L2, so it goes with the last of them.
+    cdef public bint trusts_shortcut
+    cdef public object _known_shortcut  # The compiler's note.
 
     shared_maxsize = 2 * DEFAULT_MAXSIZE
 
     def __cinit__(self):
-        self.weak_shared = [None]
+        self.weak_shared, self.trusts_shortcut = [None], True
 
     def bind(self, call):
         """Return the `Rule` for this call."""
         raise NotImplementedError(f"{type(self).__qualname__} does not override bind()")
+
+    def shortcut(self, *arguments):
+        """A plain node over these nodes that means what the rules do, unless an operand has a `__meta_object__`."""
+        return None
 
     def cache_clear(self):
         """Forget this binder's rules in all its sites."""

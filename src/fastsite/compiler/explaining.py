@@ -8,7 +8,7 @@ from .._explain import explain_site
 from .._fastsite import CallSite
 from ..expr import Deferred
 from .code import LambdaCode
-from .ir import disassemble
+from .ir import disassemble, instructions
 from .rewrite import rewritten
 
 
@@ -23,6 +23,7 @@ def explain_code(code: LambdaCode) -> str:
             continue
         sections.append((f"IR of {current.tree.name}", disassemble(current)))
         sites = [value for value in current.values if type(value) is CallSite]
+        sites += [each.site for each in instructions(current) if each.site is not None]
         if sites:
             sections.append((f"sites of {current.tree.name}", "\n".join(map(explain_site, sites))))
         pending += reversed([value for value in current.values if isinstance(value, LambdaCode)])

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from .._fastsite import Code, Operation
+from .._fastsite import Binder, CallSite, Code, Operation
 from ..expr import Span
 from ..expr.printer import describe_value
 from .emitter import Local
@@ -22,11 +22,16 @@ class Instruction(NamedTuple):
     """The index of the `catch` that an exception goes to."""
     seen: list[tuple[type, type]]
     """The pairs of classes whose primitive has run here; (object, object) stands for the general rule."""
+    binder: Binder | None
+    """The binder whose shortcut this is."""
+    site: CallSite[Any] | None
+    """The site of that binder, if the shortcut has ever had to fall back to it."""
 
     def lettered(self) -> Iterator[tuple[str, Any]]:
         """Each operand with its letter from the operation table."""
         letters = self.operation.operands
-        return zip(letters.replace("*", "o" * (len(self.operands) - len(letters) + 1)), self.operands, strict=True)
+        listed = len(self.operands) - len(letters) + 1
+        return zip(letters.replace("*", "o" * listed).replace("+", "O" * listed), self.operands, strict=True)
 
     def registers(self, letters: str) -> set[int]:
         return {operand >> 1 for letter, operand in self.lettered() if letter in letters}
@@ -49,8 +54,10 @@ class FrameState(NamedTuple):
 
 def instructions(code: Code) -> list[Instruction]:
     return [
-        Instruction(OPERATIONS[name], tuple(operands), place and place[1], place and place[2], handler, seen)
-        for (name, *operands), place, handler, seen in code.instructions()
+        Instruction(
+            OPERATIONS[name], tuple(operands), place and place[1], place and place[2], handler, seen, *code.fallback_at(index)
+        )
+        for index, ((name, *operands), place, handler, seen) in enumerate(code.instructions())
     ]
 
 
@@ -114,6 +121,8 @@ def disassemble(code: Code) -> str:
             notes.append(f"line {line}")
         if instruction.handler is not None:
             notes.append(f"catch at {instruction.handler}")
+        if instruction.binder is not None:
+            notes.append(f"for {instruction.binder!r}")
         if instruction.seen:
             notes.append("rules " + " ".join([f"({a.__name__}, {b.__name__})" for a, b in instruction.seen]))
         text = f"{index:4}  {instruction.operation.name} {operands}"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from .._fastsite import CallSite, int64
+from .._fastsite import Binder, CallSite, int64
 from ..expr import (
     Await,
     Call,
@@ -13,19 +13,18 @@ from ..expr import (
     Convert,
     CurrentFunction,
     DoubleStar,
-    Dynamic,
     Index,
     Keyword,
     Member,
     Node,
     Star,
+    Unpack,
     Yield,
     YieldFrom,
 )
 from .emitter import LETTER_OF, Destination, Steps
 from .lower_base import lowers
 from .lower_operators import OperatorLowering
-from .rewrite import call_of_site
 
 if TYPE_CHECKING:
     from ..expr.nodes import Argument
@@ -72,49 +71,86 @@ class CallLowering(OperatorLowering):
                 self.objects, self.scalars = mark
         return gathered
 
-    @lowers(Dynamic)
-    def lower_dynamic(self, node: Dynamic, destination: Destination) -> Steps:
-        return self.lower_call(call_of_site(node), destination)
+    @lowers(Unpack, discard=True)
+    def lower_unpack(self, node: Unpack, destination: Destination) -> Steps:
+        mark = self.objects, self.scalars
+        iterable = yield self.value(node.iterable)
+        homes = [self.homes[variable] for variable in node.variables]
+        items = [
+            home.register if home.storage == "register" and home.type is object else self.temporary() for home in homes
+        ]
+        self.emit(("unpack", iterable, 0 if node.star is None else node.star + 1, *items))
+        inner = self.objects, self.scalars
+        for variable, item in zip(node.variables, items, strict=True):
+            self.store(variable, self.convert(inner, item, object, variable.type, None))
+        self.objects, self.scalars = mark
 
     @lowers(Call)
     def lower_call(self, node: Call, destination: Destination) -> Steps:
+        function = node.function
+        if isinstance(function, Member):
+            return self.call(function.target, function.name, node.arguments, destination)
+        return self.call(function, None, node.arguments, destination)
+
+    def call(
+        self,
+        target: Node,
+        member: str | None,
+        arguments: tuple[Argument, ...],
+        destination: Destination,
+        binder: Binder | None = None,
+    ) -> Steps:
+        """Calls the target, or a member of it. With a binder, this is that binder's shortcut."""
         mark = self.objects, self.scalars
-        function, values, names = node.function, [], []
-        for argument in node.arguments:
+        values, names = [], []
+        for argument in arguments:
             if isinstance(argument, Node):
                 values.append(argument)
             elif isinstance(argument, Keyword):
                 values.append(argument.value)
                 names.append(argument.name)
             else:
-                return (yield self.call_with_splats(node, destination))
+                function = target if member is None else Member(target, member)
+                return (yield self.call_with_splats(function, arguments, destination, binder))
         keywords = self.constant(tuple(names) or None)
-        if isinstance(function, Constant) and type(function.value) is CallSite:
-            site = self.constant(function.value)
-            return self.result(mark, destination, object, "site", site, keywords, *(yield self.operands(values)))
-        if not isinstance(function, Member):
-            callee, *operands = yield self.operands((function, *values))
-            return self.result(mark, destination, object, "call", callee, keywords, *operands)
-        owner = yield self.value(function.target)
-        self.objects, self.scalars = mark
-        callee, receiver = self.temporary(), self.temporary()
-        self.emit(("load_method", callee, receiver, owner, self.constant(function.name)))
-        operands = yield self.operands(values)
-        return self.result(mark, destination, object, "call_method", callee, keywords, receiver, *operands)
+        if member is not None:
+            owner = yield self.value(target)
+            self.objects, self.scalars = mark
+            callee, receiver = self.temporary(), self.temporary()
+            self.fall_back_to(binder)
+            self.emit(("load_method", callee, receiver, owner, self.constant(member)))
+            operands = yield self.operands(values)
+            return self.result(mark, destination, object, "call_method", callee, keywords, receiver, *operands)
+        if isinstance(target, Constant):
+            if type(target.value) is CallSite:
+                site = self.constant(target.value)
+                return self.result(mark, destination, object, "site", site, keywords, *(yield self.operands(values)))
+            if target.value is slice and len(values) == 3 and not names:
+                return self.result(mark, destination, object, "make_slice", *(yield self.operands(values)))
+        callee, *operands = yield self.operands((target, *values))
+        self.fall_back_to(binder)
+        return self.result(mark, destination, object, "call", callee, keywords, *operands)
 
-    def call_with_splats(self, node: Call, destination: Destination) -> Steps:
+    def fall_back_to(self, binder: Binder | None) -> None:
+        if binder is not None:
+            self.emit(("binder", binder))
+
+    def call_with_splats(
+        self, function: Node, arguments: tuple[Argument, ...], destination: Destination, binder: Binder | None
+    ) -> Steps:
         mark = self.objects, self.scalars
-        callee = yield self.value(node.function, object, self.temporary())
-        positional = yield self.spread(node.arguments)
+        callee = yield self.value(function, object, self.temporary())
+        positional = yield self.spread(arguments)
         keywords = self.new_dict()
         inner = self.objects, self.scalars
-        for argument in node.arguments:
+        for argument in arguments:
             if isinstance(argument, DoubleStar):
                 self.emit(("add_keywords", keywords - 1, (yield self.value(argument.value))))
             elif isinstance(argument, Keyword):
                 value = yield self.value(argument.value)
                 self.emit(("add_keyword", keywords - 1, self.constant(argument.name), value))
             self.objects, self.scalars = inner
+        self.fall_back_to(binder)
         return self.result(mark, destination, object, "call_splat", callee, positional, keywords)
 
     def new_dict(self) -> int:

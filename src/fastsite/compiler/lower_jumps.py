@@ -8,7 +8,7 @@ from .._fastsite import int64
 from ..expr import Catch, Goto, LabelTarget, Node, Return, Throw, Try, void
 from .emitter import DISCARD, LETTER_OF, Destination, Steps, Task
 from .lower_base import lowers
-from .lower_calls import CallLowering
+from .lower_dynamic import DynamicLowering
 
 
 class Target:
@@ -44,7 +44,7 @@ class Finally:
 _FALL_THROUGH, _RERAISE, _FIRST_EXIT = range(3)
 
 
-class JumpLowering(CallLowering):
+class JumpLowering(DynamicLowering):
     targets: dict[LabelTarget, Target]
     loops: list[tuple[Target, Target]]  # where a break goes, and a continue
     guards: list[Handling | Finally]

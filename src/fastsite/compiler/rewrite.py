@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from .._fastsite import CallSite
 from ..expr import Call, Constant, Deferred, Dynamic, Node, Part, Quote, Reducible, Visitor
+from .shortcuts import shortcut_of
 
 
 def call_of_site(node: Dynamic) -> Call:
@@ -13,7 +14,7 @@ def call_of_site(node: Dynamic) -> Call:
 
 class _Rewrite(Visitor):
     def visit_Dynamic(self, node: Dynamic) -> Part:
-        return call_of_site(node)
+        return node if shortcut_of(node) else call_of_site(node)
 
     def enter(self, part: Part) -> Part | None:
         # Explaining a function must not build the bodies that it has put off.
@@ -24,5 +25,5 @@ class _Rewrite(Visitor):
 
 
 def rewritten(tree: Node) -> Node:
-    """The tree that is lowered: with sites in place of dynamic nodes, and the reducible nodes reduced."""
+    """The tree that is lowered: with sites for the dynamic nodes that have no shortcut, and reducible nodes reduced."""
     return _Rewrite().visit(tree)  # type: ignore[no-any-return]

@@ -78,6 +78,7 @@ from .factories import rethrow as rethrow
 from .factories import return_ as return_
 from .factories import rshift as rshift
 from .factories import set_ as set_
+from .factories import slice_ as slice_
 from .factories import star as star
 from .factories import sub as sub
 from .factories import switch as switch
@@ -89,6 +90,7 @@ from .factories import tuple_ as tuple_
 from .factories import type_as as type_as
 from .factories import type_is as type_is
 from .factories import unary as unary
+from .factories import unpack as unpack
 from .factories import update as update
 from .factories import variable as variable
 from .factories import while_ as while_
@@ -149,6 +151,7 @@ from .reducible import ForRange as ForRange
 from .reducible import New as New
 from .reducible import Quote as Quote
 from .reducible import TypeAs as TypeAs
+from .reducible import Unpack as Unpack
 from .reducible import Update as Update
 from .reducible import While as While
 from .scopes import free_variables as free_variables

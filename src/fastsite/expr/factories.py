@@ -108,6 +108,11 @@ def update(op: str, target: Node, value: object, *, post: bool = False) -> Node:
     return _on_target(target, lambda bare: reducible.Update(op, bare, _like(value, bare), post))
 
 
+def unpack(iterable: object, variables: Iterable[Variable], star: int | None = None) -> reducible.Unpack:
+    """`a, b = iterable`; with `star=1`, `a, *b = iterable`."""
+    return reducible.Unpack(as_node(iterable), tuple(variables), star)
+
+
 def delete(target: Node) -> Node:
     return _on_target(target, nodes.Delete)
 
@@ -200,6 +205,10 @@ def index(target: object, key: object) -> nodes.Index:
     container = as_node(target)
     is_position = type(key) is int and element_type(container.type) is not None
     return nodes.Index(container, as_node(key, int64 if is_position else object))
+
+
+def slice_(start: object = None, stop: object = None, step: object = None) -> nodes.Call:
+    return call(slice, start, stop, step)
 
 
 def array(item_type: type, *items: object) -> reducible.New:

@@ -169,6 +169,9 @@ class _Printer:
                 return ["case ", *_listed(tests), " ", *_braced(body)]
             case n.Loop():
                 return self.loop(["loop"], part)
+            case r.Unpack(iterable, variables, star):
+                targets = [piece for i, each in enumerate(variables) for piece in (", ", "*" * (i == star), each)]
+                return ["[", *targets[1:], "] = ", iterable]
             case r.While(test):
                 return self.loop(["while ", test], part)
             case r.For(variable, iterable):

@@ -6,6 +6,7 @@ import builtins
 from types import CellType as Cell
 from typing import TYPE_CHECKING, Any
 
+from .._fastsite import unpacked
 from .base import Node, Reducible, node
 from .nodes import (
     EMPTY,
@@ -122,6 +123,29 @@ class ForRange(Reducible):
         step = Assign(self.variable, count), Assign(count, Binary("add", count, Constant(1, cls))), self.body
         loop = While(Binary("lt", count, stop), Block(step), self.break_label, self.continue_label)
         return Block((Assign(count, self.start), Assign(stop, self.stop), loop), (count, stop))
+
+
+@node
+class Unpack(Reducible):
+    """Assigns the items of an iterable to as many variables. The one at the index `star` gets a list of the rest."""
+
+    iterable: Node
+    variables: tuple[Variable, ...]
+    star: int | None = None
+
+    def reduce(self) -> Node:
+        if type(self.variables) is not tuple or not all(isinstance(each, Variable) for each in self.variables):
+            raise TypeError(f"unpack assigns to a tuple of variables, not to {self.variables!r}")
+        if self.star is not None and self.star not in range(len(self.variables)):
+            raise ValueError(f"star must be the index of one of the {len(self.variables)} variables, not {self.star!r}")
+        items = Variable(".items")
+        call = Call(Constant(unpacked), (self.iterable, Constant(len(self.variables)), Constant(self.star)))
+        stores = [Assign(variable, _as(variable.type, Index(items, Constant(i)))) for i, variable in enumerate(self.variables)]
+        return Block((Assign(items, call), *stores, EMPTY), (items,))
+
+
+def _as(cls: type, value: Node) -> Node:
+    return value if cls is object else Convert(value, cls)
 
 
 @node
