@@ -55,7 +55,13 @@ class FrameState(NamedTuple):
 def instructions(code: Code) -> list[Instruction]:
     return [
         Instruction(
-            OPERATIONS[name], tuple(operands), place and place[1], place and place[2], handler, seen, *code.fallback_at(index)
+            OPERATIONS[name],
+            tuple(operands),
+            place and place[1],
+            place and place[2],
+            handler,
+            seen,
+            *code.fallback_at(index),
         )
         for index, ((name, *operands), place, handler, seen) in enumerate(code.instructions())
     ]

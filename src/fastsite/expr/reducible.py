@@ -140,7 +140,9 @@ class Unpack(Reducible):
             raise ValueError(f"star must be the index of one of the {len(self.variables)} variables, not {self.star!r}")
         items = Variable(".items")
         call = Call(Constant(unpacked), (self.iterable, Constant(len(self.variables)), Constant(self.star)))
-        stores = [Assign(variable, _as(variable.type, Index(items, Constant(i)))) for i, variable in enumerate(self.variables)]
+        stores = [
+            Assign(variable, _as(variable.type, Index(items, Constant(i)))) for i, variable in enumerate(self.variables)
+        ]
         return Block((Assign(items, call), *stores, EMPTY), (items,))
 
 
