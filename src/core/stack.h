@@ -61,6 +61,11 @@ static Py_NO_INLINE int fs_address_is_low(uintptr_t here) {
 #define fs_stack_address() ((uintptr_t)__builtin_frame_address(0))
 #endif
 
+static inline size_t fs_stack_room(void) {
+    if (fs_stack.margin == 0) fs_measure_stack();
+    return fs_stack_address() - fs_stack.bottom;
+}
+
 #define fs_is_near_safe_address() (fs_stack_address() - fs_safe_from < 2 * FS_NEARBY)
 #define fs_stack_is_low() (!fs_is_near_safe_address() && fs_address_is_low(fs_stack_address()))
 

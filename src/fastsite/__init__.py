@@ -33,11 +33,14 @@ if TYPE_CHECKING:
     from typing import overload as overload
 
     from ._explain import explain as explain
-    from .compiler import Errors as Errors
     from .binding import Language as Language
     from .binding import python as python
+    from .compiler import Errors as Errors
     from .compiler import compile as compile
     from .compiler import limits as limits
+    from .compiler.tiering.reports import stats as stats
+    from .compiler.tiering.scheduler import finish_compiling as finish_compiling
+    from .compiler.tiering.settings import configure as configure
     from .generics.constraints import ReferenceType as ReferenceType
     from .generics.sequences import Array as Array
     from .generics.sequences import Vector as Vector
@@ -75,6 +78,9 @@ _LAYER_OF: dict[str, str] = {
     "python": "binding",
     "compile": "compiler",
     "limits": "compiler",
+    "configure": "compiler.tiering.settings",
+    "finish_compiling": "compiler.tiering.scheduler",
+    "stats": "compiler.tiering.reports",
     "explain": "_explain",
     "singledispatch": "overloads.single",
     "singledispatchmethod": "overloads.single",

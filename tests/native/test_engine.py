@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from fastsite.compiler.native import engine
+from fastsite.compiler.tiering.settings import settings
 
 pytest.importorskip("llvmlite")
 
@@ -78,7 +79,7 @@ def test_a_finalizer_can_call_code_that_is_garbage_with_it():
 
 def test_memory_is_capped(monkeypatch):
     first = adder(1)
-    monkeypatch.setattr(engine.memory, "limit", bytes_in_use())
+    monkeypatch.setattr(settings, "code_memory", bytes_in_use())
     with pytest.raises(engine.OutOfCodeMemory, match="are in use"):
         adder(2)
     del first

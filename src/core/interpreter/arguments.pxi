@@ -3,6 +3,7 @@
 cdef Frame* bind_arguments(Function function, Arguments args, Py_ssize_t count, PyObject* names) except NULL:
     """A new frame for the call."""
     prepare_code(function.code)
+    note_step(function.code, True)
     cdef Frame* frame = new_frame(function.body, <PyObject*>function)
     if frame == NULL:
         return NULL

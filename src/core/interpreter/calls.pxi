@@ -9,7 +9,7 @@ EXIT_INSTRUCTION.handler = DO_EXIT
 
 
 cdef inline bint may_enter(Machine* machine) noexcept:
-    return machine.frames_left[0] > 0 and not needs_attention(machine)
+    return machine.frames_left[0] > 0 and not must_pause(machine)
 
 
 cdef int prepare_to_enter(Machine* machine) except -1:

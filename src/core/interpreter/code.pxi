@@ -16,7 +16,7 @@ cdef class Code:
     """
 
     cdef Body body
-    cdef int length
+    cdef readonly int length
     cdef int free_count
     cdef int positional_only, positional, keyword_only
     cdef bint has_star, has_double_star
@@ -28,6 +28,12 @@ cdef class Code:
     cdef readonly bytes kinds
     cdef readonly tuple values
     cdef readonly object trace
+    # For tiering: see heat.pxi.
+    cdef public double heat  # the seconds in the interpreter
+    cdef readonly double sampled_steps
+    cdef double watched_heat  # or 0
+    cdef bint is_counting
+    cdef int64_t calls_left, iterations_left
 
     def __cinit__(self, object source, int free_count, object trace):
         self.body.code, self.body.plain_arity = <PyObject*>self, -1
@@ -72,8 +78,17 @@ cdef class Code:
             self.body.spares_wanted = 1 + MOST_SPARE_BYTES // frame_bytes
             fs_store(&self.body.start, body.start)
             body.start = NULL
-            if not (self.keyword_only or has_star or has_double_star):
-                self.body.plain_arity = positional
+            set_counting(self, False)
+
+    def watch_heat(self, double seconds, /) -> None:
+        """Have `warmed` called once, when the heat has grown by so much."""
+        self.watched_heat = self.heat + seconds
+
+    def count_steps(self, count: int, /) -> None:
+        """Have `counted` called once, at the first call or the first iteration beyond so many."""
+        prepare_code(self)
+        self.calls_left = self.iterations_left = min(count, INT64_MAX)
+        set_counting(self, True)
 
     @property
     def is_prepared(self) -> bool:

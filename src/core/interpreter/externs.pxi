@@ -81,6 +81,12 @@ cdef extern from "interpreter/machine.h":
         const char* exceeded
         int releasing
         PyObject* postponed
+        int64_t countdown
+        int sample_steps
+        int single_steps
+        uint32_t dice
+        double sampled_at
+        double busy_until
 
     GuestThread fs_guest_thread
     bint fs_add_overflows(int64_t, int64_t, int64_t*)
@@ -92,3 +98,7 @@ cdef extern from "interpreter/machine.h":
     void fs_switch()
     void fs_case(int handler)
     double fs_seconds(bint rough)
+    void fs_sleep_while_positive(double* amount, double most_seconds) nogil
+
+cdef extern from "stack.h":
+    size_t fs_stack_room()

@@ -18,6 +18,7 @@ cdef int serve_interpreter() except -1:
     cdef int* frames_left = lend_frames()
     try:
         empty_function()
+        give_way()
     except BaseException as error:
         error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
         reraise_exception(error)
@@ -67,6 +68,7 @@ cdef bint is_handling_limit(ExceptionState* state) except -1:
 
 cdef Instruction* do_loop(Machine* machine, Frame* frame, Instruction* pc) except NULL:
     take_step(machine)
+    note_step(<Code>frame.body.code, False)
     return jump_target(pc)
 
 

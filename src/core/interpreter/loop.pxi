@@ -122,24 +122,24 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
             continue
         elif handler == DO_LOOP:
             fs_case(handler)
-            if likely(not needs_attention(machine)):
+            if likely(not must_pause(machine)):
                 pc = jump_target(pc)
                 continue
         elif handler == DO_LOOP_WHILE_LT:
             fs_case(handler)
-            if likely(not needs_attention(machine)):
+            if likely(not must_pause(machine)):
                 pc = go_round(pc, int_b(frame, pc) < int_c(frame, pc))
                 continue
         elif handler == DO_ADD_AND_LOOP:
             fs_case(handler)
             if likely(not fs_add_overflows(int_b(frame, pc), int_c(frame, pc), &i)):
                 pc = set_int(frame, pc, i)
-                if likely(not needs_attention(machine)):
+                if likely(not must_pause(machine)):
                     pc = go_round(pc, int_b(frame, pc) < int_c(frame, pc))
                 continue
         elif handler == DO_LOOP_WHILE:
             fs_case(handler)
-            if likely(not needs_attention(machine)):
+            if likely(not must_pause(machine)):
                 pc = go_round(pc, int_outcome(int_b(frame, pc), int_c(frame, pc)) & pc.outcomes != 0)
                 continue
         elif handler == DO_JUMP_LT:

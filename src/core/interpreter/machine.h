@@ -17,6 +17,12 @@ typedef struct {
     const char *exceeded;   /* the name of the limit that has been reached, or NULL */
     int releasing;          /* how many releases of an object enclose this point */
     PyObject *postponed;    /* a list of the objects that were nested too deeply to release, or NULL */
+    int64_t countdown;      /* the steps until the next sample of heat */
+    int sample_steps;       /* what the countdown started from */
+    int single_steps;       /* how many more steps are taken one by one */
+    uint32_t dice;
+    double sampled_at;
+    double busy_until;      /* when it may next give way to the compiler's thread */
 } GuestThread;
 
 static FS_THREAD_LOCAL GuestThread fs_guest_thread;
@@ -106,6 +112,18 @@ static inline double fs_seconds(int rough) {
 #endif
     return now.tv_sec + now.tv_nsec * 1e-9;
 #endif
+}
+
+static void fs_sleep_while_positive(volatile double *amount, double most_seconds) {
+    double end = fs_seconds(0) + most_seconds;
+    while (*amount > 0 && fs_seconds(0) < end) {
+#ifdef _WIN32
+        Sleep(1);
+#else
+        struct timespec nap = {0, 50000};
+        nanosleep(&nap, NULL);
+#endif
+    }
 }
 
 #endif

@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from types import CodeType
 from typing import Any, NamedTuple
 
-from .._fastsite import Code, Function, boolean, uint64
+from .._fastsite import Function, boolean, uint64
 from ..expr import Cell, Lambda, Span, void
 from .emitter import Local
 from .errors import PYTHON_ERRORS, Errors
 from .lowering import lower
 from .stubs import signature_stub, span_of, stub_at
+from .tiering.settings import Policy
+from .tiering.tiered_code import TieredCode
 
 # A typed register that holds no float reads as a signed integer.
 _FROM_REGISTER: dict[type, Any] = {boolean: bool, uint64: uint64.wrap}
@@ -47,10 +49,11 @@ def locals_at(place: Place) -> Iterator[Local]:
         local = local.previous
 
 
-class LambdaCode(Code):
+class LambdaCode(TieredCode):
     __slots__ = ("_signature", "errors", "tree")
 
     def __init__(self, tree: Lambda, free_count: int, trace: object) -> None:
+        super().__init__()
         self.tree = tree
         self.errors: Errors = PYTHON_ERRORS
         self._signature: CodeType | None = None
@@ -60,11 +63,12 @@ class LambdaCode(Code):
 
     def lower(self) -> None:
         lower(self.tree, self, self.inner)
+        self.begin_tiering()
 
     def inner(self, tree: Lambda, free_count: int) -> LambdaCode:
         """The code of a lambda inside this one."""
         code = type(self)(tree, free_count, self.trace)
-        code.errors = self.errors
+        code.errors, code.policy = self.errors, self.policy
         return code
 
     def describe(self, name: str) -> object:
@@ -129,7 +133,9 @@ def function_of(
     errors: Errors = PYTHON_ERRORS,
     globals: Any = None,
     builtins: object = None,
+    *,
+    policy: Policy | None = None,
 ) -> Function:
     code = LambdaCode(tree, len(cells), trace)
-    code.errors = errors
+    code.errors, code.policy = errors, policy
     return Function(code, cells, globals, builtins)

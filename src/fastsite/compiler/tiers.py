@@ -10,6 +10,7 @@ from ..expr import Lambda, Node, ScopeError
 from ..expr.scopes import scope_of
 from .code import GuestFrame, function_of
 from .errors import Errors
+from .tiering.settings import Policy
 
 TraceHook = Callable[[str, GuestFrame, Any], object]
 
@@ -25,29 +26,35 @@ class Tier(Protocol):
 
 
 class Interpreter:
-    """The built-in tier."""
+    """The built-in tier: it interprets, and moves functions to native code as its policy says, or the process's."""
+
+    def __init__(self, policy: Policy | None = None) -> None:
+        self.policy = policy
 
     def compile(self, tree: Lambda, trace: TraceHook | None, **setting: Any) -> Function:
         if tree.defaults:
             # Defaults are expressions, so the function is made by running them.
             return self.compile(Lambda((), tree, "<defaults>"), trace, **setting)()  # type: ignore[no-any-return]
         cells: Any = tuple([variable.cell for variable in scope_of(tree).free])
-        return function_of(tree, cells, trace, **setting)
+        return function_of(tree, cells, trace, policy=self.policy, **setting)
 
 
-_TIERS: dict[object, Tier] = dict.fromkeys(["auto", "interpret"], Interpreter())
+_AS_THE_PROCESS_SAYS = Interpreter()
 
 
 def compile(
     tree: Node,
     *,
     tier: str | Tier = "auto",
+    threshold: int | None = None,
     trace: TraceHook | None = None,
     globals: dict[str, Any] | None = None,
     builtins: Mapping[str, Any] | None = None,
     errors: Errors | None = None,
 ) -> Any:
     """Turn a lambda into a function. Any other node is the body of a function with no parameters.
+
+    `tier="auto"` leaves the choice of tier to the process. `threshold=N` interprets N calls and compiles at the next.
 
     `trace(event, frame, argument)` is called for each "call", "line", "return" and "exception" in the function and in
     the lambdas inside it. They also share its `globals` (a new dict by default), the `builtins` behind those (as Python
@@ -60,9 +67,9 @@ def compile(
     if errors is not None and not isinstance(errors, Errors):
         raise TypeError(f"errors must be an instance of a subclass of fastsite.Errors, not {errors!r}")
     if isinstance(tier, str):
-        if tier not in _TIERS:
-            raise ValueError(f"there is no tier {tier!r}: choose {' or '.join(map(repr, _TIERS))}, or pass a Tier")
-        tier = _TIERS[tier]
+        tier = _AS_THE_PROCESS_SAYS if tier == "auto" and threshold is None else Interpreter(Policy(tier, threshold))
+    elif threshold is not None:
+        raise TypeError("a threshold is for the built-in tiers")
     elif not hasattr(tier, "compile"):
         raise TypeError(f"a tier is a name or an object with a compile method, not {tier!r}")
     function = tree if isinstance(tree, Lambda) else Lambda((), tree)

@@ -4,19 +4,16 @@ from __future__ import annotations
 
 import mmap
 import os
-import sys
 import weakref
-from _thread import RLock
 from collections.abc import Collection, Mapping
-from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
 from ..._fastsite import Lifeline
+from ..tiering.settings import settings
+from .turns import lock
 
 if TYPE_CHECKING:
     from . import llvm
-
-DEFAULT_MEMORY_LIMIT = 256 * 2**20
 
 
 class LinkError(RuntimeError):
@@ -57,10 +54,9 @@ class MachineCode:
 
 
 class CodeMemory:
-    """The libraries that are loaded. A dead one is unloaded at the next `sweep`: a destructor must not wait for LLVM."""
+    """The libraries that are loaded. A dead one is left for `sweep`, since a destructor must not wait for LLVM."""
 
     def __init__(self) -> None:
-        self.limit = DEFAULT_MEMORY_LIMIT
         self.used = 0
         self._loaded: dict[weakref.ref[Lifeline], tuple[llvm.Library, int]] = {}
         self._dead: list[weakref.ref[Lifeline]] = []
@@ -70,8 +66,8 @@ class CodeMemory:
         self.used += code.size
 
     def require(self, size: int) -> None:
-        if self.used + size > self.limit:
-            raise OutOfCodeMemory(f"machine code may take {self.limit:,} bytes, and {self.used:,} are in use")
+        if self.used + size > settings.code_memory:
+            raise OutOfCodeMemory(f"machine code may take {settings.code_memory:,} bytes, and {self.used:,} are in use")
 
     def sweep(self) -> None:
         with lock:
@@ -81,7 +77,6 @@ class CodeMemory:
                 library.unload()
 
 
-lock = RLock()
 memory = CodeMemory()
 
 
@@ -137,22 +132,7 @@ def _write_perf_map(name: str, addresses: dict[str, int], text_size: int) -> Non
             file.write(f"{start:x} {end - start:x} fastsite::{' '.join(name.split())}::{export}\n")
 
 
-_held_for_fork: list[AbstractContextManager[object]] = []
-
-
-def _before_fork() -> None:
-    """A lock that another thread holds at a fork would stay held in the child."""
-    lock.acquire()
-    _held_for_fork.append(lock)
-    if loaded := sys.modules.get(f"{__package__}.llvm"):
-        loaded.library_lock.__enter__()
-        _held_for_fork.append(loaded.library_lock)
-
-
-def _after_fork() -> None:
-    for held in [_held_for_fork.pop() for _ in range(len(_held_for_fork))]:
-        held.__exit__(None, None, None)
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_before_fork, after_in_parent=_after_fork, after_in_child=_after_fork)
+def load() -> None:
+    """Load LLVM now, and not at the first link."""
+    with lock:
+        from . import llvm  # noqa: F401

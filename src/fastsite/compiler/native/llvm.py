@@ -1,4 +1,4 @@
-"""Every use of llvmlite. Importing this module loads LLVM, and the caller of anything here holds the engine's lock.
+"""Every use of llvmlite. Importing this module loads LLVM, and the caller of anything here holds `turns.lock`.
 
 Nothing process-wide is changed, such as LLVM's options or its table of symbols, since numba may share it.
 """
@@ -13,14 +13,16 @@ from typing import Any
 from llvmlite import binding
 from llvmlite.binding import ffi
 
+from .turns import locks_held_across_forks, long_call
+
 # A linker keeps the name and the tables of each library that it has unloaded, until it is itself disposed of.
 LIBRARIES_PER_LINKER = 32
 
 binding.initialize_native_target()
 binding.initialize_native_asmprinter()
 
-library_lock = ffi.lib._lock
-"""Held during each call of LLVM, whoever makes it."""
+# llvmlite holds this during each call of LLVM, whoever makes it.
+locks_held_across_forks.append(ffi.lib._lock)
 
 
 def _host_machine() -> Any:
@@ -48,7 +50,8 @@ def _optimized(text: str, vectorize: bool) -> Iterator[Any]:
         builder = stack.enter_context(binding.create_pass_builder(_machine, options))
         passes = builder.getModulePassManager()
         stack.callback(_dispose_of_passes, passes)
-        passes.run(module, builder)
+        with long_call():
+            passes.run(module, builder)
         yield module
 
 
@@ -59,7 +62,7 @@ def _dispose_of_passes(passes: Any) -> None:
 
 
 def object_code(text: str, vectorize: bool) -> bytes:
-    with _optimized(text, vectorize) as module:
+    with _optimized(text, vectorize) as module, long_call():
         return bytes(_machine.emit_object(module))
 
 
