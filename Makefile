@@ -2,21 +2,26 @@
 #
 #   make test              with the python3 on PATH (or PYTHON=/path/to/python)
 #   make test PY=3.14      with that CPython from conda-forge, fetched by micromamba; 3.14t is free-threaded
+#   make soak              the long tests, and every test of trees, binders and languages in every tier
 
 PYTHON ?= python3
 PY ?= local
+TIER_SHARE ?= 0.1
 ENV := .envs/$(PY)
 BIN := $(ENV)/bin
 PIP := $(BIN)/python -m pip install --quiet
 SOURCES := _fastsite.pyx setup.py $(shell find include src/core -type f)
 
-.PHONY: build test lint demo bench clean
+.PHONY: build test soak lint demo bench clean
 .PRECIOUS: $(ENV)/has-%
 
 build: $(ENV)/built
 
 test: build $(ENV)/has-test
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --tier-share=$(TIER_SHARE) $(ARGS)
+
+soak: build $(ENV)/has-test
+	$(BIN)/python -m pytest --tier-share=1 --tier-seed=$$$$ -m 'not packaging' $(ARGS)
 
 lint: build $(ENV)/has-lint
 	$(BIN)/ruff check .

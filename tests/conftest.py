@@ -2,6 +2,8 @@ import os
 
 from hypothesis import HealthCheck, settings
 
+pytest_plugins = ["tests.tier_matrix"]
+
 # CI is seeded and quick; HYPOTHESIS_PROFILE=long searches at random.
 common = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("quick", derandomize=True, max_examples=150, **common)
