@@ -1,0 +1,328 @@
+"""Finds the scopes of a program, and the names that each binds and uses. It also refuses what cannot be translated."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from .source import LAZY_ANNOTATIONS, MAX_DEPTH, Source
+
+# An inline scope has variables of its own, but runs in the function around it.
+MODULE, CLASS, FUNCTION, INLINE = "module", "class", "function", "inline"
+CLASS_CELLS = frozenset({"__class__", "__classdict__"})
+
+
+class Scope:
+    """The names in one scope, mangled. The class's values are the usual ones."""
+
+    is_comprehension = is_generator = is_async = False
+    sees_class = False  # whether this is an annotation scope that looks in the namespace of a class first
+    mangles_only: frozenset[str] | None = None
+    annotated: tuple[ast.AnnAssign, ...] = ()
+    globals: frozenset[str] = frozenset()
+    nonlocals: frozenset[str] = frozenset()
+    # Those that can be deleted, or change in the middle of an expression.
+    volatile: frozenset[str] = frozenset()
+    static_attributes: frozenset[str] = frozenset()
+
+    def __init__(self, kind: str, parent: Scope | None, private: str | None) -> None:
+        self.kind, self.parent, self.private = kind, parent, private
+        self.bound: set[str] = set()
+        self.free: set[str] = set()
+        """What this scope and those in it may need from the functions around it."""
+        self.inner_free: set[str] = set()
+        self.children: dict[object, Scope] = {}
+        """By their node, or by a node and a role."""
+
+    def mangle(self, name: str) -> str:
+        if self.private is None or name[:2] != "__" or name[-2:] == "__" or "." in name:
+            return name
+        if self.mangles_only is not None and name not in self.mangles_only:
+            return name
+        prefix = self.private.lstrip("_")
+        return f"_{prefix}{name}" if prefix else name
+
+    def close(self) -> None:
+        """Settles the names, once the scopes inside have settled theirs."""
+        if self.private is not None:
+            self.bound, self.free = set(map(self.mangle, self.bound)), set(map(self.mangle, self.free))
+        if self.kind is not CLASS:
+            if "super" in self.free:
+                self.free.add("__class__")
+            self.free |= self.inner_free
+        if self.sees_class:
+            self.free.add("__classdict__")
+        if self.globals or self.nonlocals:
+            self.bound -= self.globals | self.nonlocals
+            self.free = (self.free | self.nonlocals) - self.globals
+        self.free -= self.bound
+        if self.kind is CLASS:
+            self.free |= self.inner_free - CLASS_CELLS
+        if self.parent is not None:
+            self.parent.inner_free |= self.free
+
+
+def parameters_of(arguments: ast.arguments) -> list[tuple[ast.arg, str]]:
+    """Each parameter with its kind, in the order of the signature."""
+    found = [(each, "positional_only") for each in arguments.posonlyargs]
+    found += [(each, "positional_or_keyword") for each in arguments.args]
+    if arguments.vararg:
+        found.append((arguments.vararg, "var_positional"))
+    found += [(each, "keyword_only") for each in arguments.kwonlyargs]
+    if arguments.kwarg:
+        found.append((arguments.kwarg, "var_keyword"))
+    return found
+
+
+def annotations_of(function: ast.FunctionDef | ast.AsyncFunctionDef) -> list[tuple[str, ast.expr]]:
+    """In the order that CPython evaluates them."""
+    given = function.args
+    parameters = *given.args, *given.posonlyargs, given.vararg, *given.kwonlyargs, given.kwarg
+    found = [(each.arg, each.annotation) for each in parameters if each is not None and each.annotation is not None]
+    return found if function.returns is None else [*found, ("return", function.returns)]
+
+
+def type_parameters_of(node: ast.AST) -> list[Any]:
+    return getattr(node, "type_params", [])
+
+
+def lazy_parts_of(parameter: Any) -> tuple[list[ast.expr], ast.expr | None]:
+    """The bound or the constraints of a type parameter, and its default."""
+    bound = getattr(parameter, "bound", None)
+    bounds = [] if bound is None else bound.elts if isinstance(bound, ast.Tuple) else [bound]
+    return bounds, getattr(parameter, "default_value", None)
+
+
+class Analysis:
+    """Walks level by level, which takes no recursion and counts the depth for nothing."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.scopes: list[tuple[Scope, list[Any], int]] = []
+        self.below: list[Any] = []
+        self.depth = 0
+
+    def run(self) -> None:
+        for scope, nodes, depth in self.scopes:  # which grows
+            self.walk(scope, nodes, depth)
+        for scope, _, _ in reversed(self.scopes):
+            scope.close()
+
+    def open(self, kind: str, parent: Scope | None, key: object, nodes: Iterable[Any]) -> Scope:
+        scope = Scope(kind, parent, None if parent is None else parent.private)
+        if parent is not None:
+            parent.children[key] = scope
+            if parent.mangles_only is not None:
+                scope.mangles_only = parent.mangles_only
+        self.scopes.append((scope, list(nodes), self.depth))
+        return scope
+
+    def open_annotations(self, kind: str, parent: Scope, key: object, nodes: Iterable[Any]) -> Scope:
+        scope = self.open(kind, parent, key, nodes)
+        scope.sees_class = parent.kind is CLASS or parent.sees_class
+        return scope
+
+    def open_function(self, parent: Scope, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> Scope:
+        scope = self.open(FUNCTION, parent, node, [node.body] if isinstance(node, ast.Lambda) else node.body)
+        scope.bound.update([parameter.arg for parameter, _ in parameters_of(node.args)])
+        scope.is_async = isinstance(node, ast.AsyncFunctionDef)
+        return scope
+
+    def walk(self, scope: Scope, level: list[Any], depth: int) -> None:
+        use, bind, name, load, store = scope.free.add, scope.bound.add, ast.Name, ast.Load, ast.Store
+        while level:
+            self.depth = depth = depth + 1
+            self.below = below = []
+            for node in level:
+                cls = node.__class__
+                if cls is name:
+                    if node.ctx.__class__ is load:
+                        use(node.id)
+                    elif node.ctx.__class__ is store:
+                        bind(node.id)
+                    else:
+                        self.bind_volatile(scope, node.id)
+                elif cls not in _LEAVES:
+                    step = _STEPS.get(cls)
+                    if step is None:
+                        raise self.source.refusal(node, f"{cls.__name__} is not supported")
+                    single, listed, action = step
+                    for field in single:
+                        below.append(getattr(node, field))
+                    for field in listed:
+                        below += getattr(node, field)
+                    if action is not None:
+                        action(self, scope, node)
+            if depth > MAX_DEPTH and (deepest := [node for node in level if hasattr(node, "lineno")]):
+                raise self.source.refusal(deepest[0], f"the code is nested more than {MAX_DEPTH} levels deep")
+            level = below
+        if scope.annotated and LAZY_ANNOTATIONS and not self.source.annotations_are_text:
+            nodes = [each.annotation for each in scope.annotated]
+            self.open_annotations(FUNCTION, scope, "annotations", nodes)
+
+    def bind_volatile(self, scope: Scope, name: str) -> None:
+        scope.bound.add(name)
+        scope.volatile |= {scope.mangle(name)}
+
+    def function(self, scope: Scope, node: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
+        scope.bound.add(node.name)
+        self.below += node.args.defaults + node.args.kw_defaults
+        annotations = [] if self.source.annotations_are_text else [each for _, each in annotations_of(node)]
+        scope = self.type_parameters(scope, node, [] if LAZY_ANNOTATIONS else annotations)
+        if LAZY_ANNOTATIONS and annotations:
+            self.open_annotations(FUNCTION, scope, (node, "annotations"), annotations)
+        self.open_function(scope, node)
+
+    def lambda_(self, scope: Scope, node: ast.Lambda) -> None:
+        self.below += node.args.defaults + node.args.kw_defaults
+        self.open_function(scope, node)
+
+    def class_(self, scope: Scope, node: ast.ClassDef) -> None:
+        scope.bound.add(node.name)
+        body = self.open(CLASS, self.type_parameters(scope, node, [*node.bases, *node.keywords]), node, node.body)
+        body.private, body.mangles_only = node.name, None
+
+    def type_alias(self, scope: Scope, node: Any) -> None:
+        self.open_annotations(FUNCTION, self.type_parameters(scope, node, []), (node.value, "lazy"), [node.value])
+
+    def type_parameters(self, scope: Scope, node: ast.AST, nodes: list[Any]) -> Scope:
+        """The scope of a definition's type parameters, in which `nodes` are evaluated."""
+        parameters = type_parameters_of(node)
+        if not parameters:
+            self.below += nodes
+            return scope
+        scope = self.open_annotations(INLINE, scope, (node, "type parameters"), nodes)
+        scope.bound.update([parameter.name for parameter in parameters])
+        if isinstance(node, ast.ClassDef):
+            scope.private, scope.mangles_only = node.name, frozenset(scope.bound)
+        for parameter in parameters:
+            bounds, default = lazy_parts_of(parameter)
+            for part in filter(None, [*bounds, default]):
+                self.open_annotations(FUNCTION, scope, (part, "lazy"), [part])
+        return scope
+
+    def comprehension(self, scope: Scope, node: Any) -> None:
+        self.below.append(node.generators[0].iter)
+        parts = [node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]
+        for index, clause in enumerate(node.generators):
+            parts += clause.target, clause.iter if index else None, *clause.ifs
+        inner = self.open(FUNCTION if isinstance(node, ast.GeneratorExp) else INLINE, scope, node, parts)
+        inner.is_comprehension, inner.is_generator = True, isinstance(node, ast.GeneratorExp)
+        if any(clause.is_async for clause in node.generators):
+            self.await_(inner, node)
+
+    def await_(self, scope: Scope, node: ast.AST) -> None:
+        while scope.kind is INLINE and scope.parent is not None:
+            scope = scope.parent
+        scope.is_async = True
+
+    def yield_(self, scope: Scope, node: ast.AST) -> None:
+        scope.is_generator = True
+
+    def named_expression(self, scope: Scope, node: ast.NamedExpr) -> None:
+        scope.free.add(node.target.id)
+        while scope.is_comprehension and scope.parent is not None:
+            scope = scope.parent
+        self.bind_volatile(scope, node.target.id)
+
+    def annotated_assignment(self, scope: Scope, node: ast.AnnAssign) -> None:
+        if node.simple or node.value is not None or not isinstance(node.target, ast.Name):
+            self.below.append(node.target)
+        if scope.kind is not FUNCTION:
+            scope.annotated += (node,)
+        if not LAZY_ANNOTATIONS and not self.source.annotations_are_text:
+            self.below.append(node.annotation)
+
+    def attribute(self, scope: Scope, node: ast.Attribute) -> None:
+        if node.ctx.__class__ is ast.Store and isinstance(node.value, ast.Name) and node.value.id == "self":
+            owner = scope.parent
+            while owner is not None and owner.kind is not CLASS:
+                owner = owner.parent
+            if owner is not None:
+                owner.static_attributes |= {node.attr}
+
+    def augmented_assignment(self, scope: Scope, node: ast.AugAssign) -> None:
+        self.below.append(node.target.value if isinstance(node.target, ast.Attribute) else node.target)
+
+    def global_(self, scope: Scope, node: ast.Global) -> None:
+        scope.globals = scope.globals.union(map(scope.mangle, node.names))
+
+    def nonlocal_(self, scope: Scope, node: ast.Nonlocal) -> None:
+        scope.nonlocals = scope.nonlocals.union(map(scope.mangle, node.names))
+        outer = scope.parent
+        while outer is not None:
+            outer.volatile |= scope.nonlocals
+            outer = outer.parent
+
+    def import_(self, scope: Scope, node: ast.Import | ast.ImportFrom) -> None:
+        scope.bound.update([alias.asname or alias.name.partition(".")[0] for alias in node.names])
+
+    def handler(self, scope: Scope, node: ast.ExceptHandler) -> None:
+        if node.name is not None:
+            self.bind_volatile(scope, node.name)
+
+    def capture(self, scope: Scope, node: ast.MatchAs | ast.MatchStar | ast.MatchMapping) -> None:
+        name = node.rest if isinstance(node, ast.MatchMapping) else node.name
+        if name is not None:
+            scope.bound.add(name)
+
+
+_LEAVES = {type(None), ast.Constant, ast.Pass, ast.Break, ast.Continue, ast.MatchSingleton}
+_Action = Callable[[Analysis, Scope, Any], None]
+# Every construct that is supported: the fields that belong to the same scope, starred if lists, and what else to do.
+_CONSTRUCTS: list[tuple[str, str, _Action | None]] = [
+    ("FunctionDef AsyncFunctionDef", "*decorator_list", Analysis.function),
+    ("ClassDef", "*decorator_list", Analysis.class_),
+    ("TypeAlias", "name", Analysis.type_alias),
+    ("Lambda", "", Analysis.lambda_),
+    ("ListComp SetComp DictComp GeneratorExp", "", Analysis.comprehension),
+    ("Return Expr Starred keyword MatchValue", "value", None),
+    ("Delete", "*targets", None),
+    ("Assign", "*targets value", None),
+    ("AugAssign", "value", Analysis.augmented_assignment),
+    ("AnnAssign", "value", Analysis.annotated_assignment),
+    ("NamedExpr", "value", Analysis.named_expression),
+    ("For AsyncFor", "target iter *body *orelse", None),
+    ("While If", "test *body *orelse", None),
+    ("With AsyncWith", "*items *body", None),
+    ("withitem", "context_expr optional_vars", None),
+    ("Raise", "exc cause", None),
+    ("Try TryStar", "*body *handlers *orelse *finalbody", None),
+    ("ExceptHandler", "type *body", Analysis.handler),
+    ("Assert", "test msg", None),
+    ("Import ImportFrom", "", Analysis.import_),
+    ("Global", "", Analysis.global_),
+    ("Nonlocal", "", Analysis.nonlocal_),
+    ("BoolOp JoinedStr TemplateStr", "*values", None),
+    ("BinOp", "left right", None),
+    ("UnaryOp", "operand", None),
+    ("IfExp", "test body orelse", None),
+    ("Dict", "*keys *values", None),
+    ("Set List Tuple", "*elts", None),
+    ("Await", "value", Analysis.await_),
+    ("Yield YieldFrom", "value", Analysis.yield_),
+    ("Compare", "left *comparators", None),
+    ("Call", "func *args *keywords", None),
+    ("FormattedValue Interpolation", "value format_spec", None),
+    ("Attribute", "value", Analysis.attribute),
+    ("Subscript", "value slice", None),
+    ("Slice", "lower upper step", None),
+    ("Match", "subject *cases", None),
+    ("match_case", "pattern guard *body", None),
+    ("MatchSequence MatchOr", "*patterns", None),
+    ("MatchMapping", "*keys *patterns", Analysis.capture),
+    ("MatchClass", "cls *patterns *kwd_patterns", None),
+    ("MatchAs", "pattern", Analysis.capture),
+    ("MatchStar", "", Analysis.capture),
+]
+_STEPS = {
+    getattr(ast, name): (
+        [field for field in fields.split() if field[0] != "*"],
+        [field[1:] for field in fields.split() if field[0] == "*"],
+        action,
+    )
+    for names, fields, action in _CONSTRUCTS
+    for name in names.split()
+    if hasattr(ast, name)
+}
