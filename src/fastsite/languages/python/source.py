@@ -19,7 +19,9 @@ def parse(source: Any, filename: str, mode: str) -> Any:
     Many of Python's syntax errors and warnings, such as a `return` outside a function, come from the stages after its
     parser. So the compiler is asked for its verdict, and the bytecode is thrown away.
     """
-    tree = source if isinstance(source, ast.AST) else compile(source, filename, mode, ast.PyCF_ONLY_AST, True)
+    tree = (
+        source if isinstance(source, ast.AST) else compile(source, filename, mode, ast.PyCF_ONLY_AST, dont_inherit=True)
+    )
     try:
         compile(tree, filename, mode, dont_inherit=True)
     except RecursionError:
