@@ -11,3 +11,12 @@ def test_the_core_has_no_with_statement_but_critical_sections():
     ]
     assert statements
     assert [line for line in statements if not line.startswith("cython.critical_section(")] == []
+
+
+def test_the_core_jumps_out_of_no_except_clause_that_holds_its_exception():
+    """compat.h says why: Cython then releases a traceback that may not be there."""
+    clause = re.compile(r"^( +)except\b(.*):.*\n((?:\1 .*\n)+)", re.MULTILINE)
+    clauses = [(head, body) for path in CORE for _, head, body in clause.findall(path.read_text("utf-8"))]
+    jumping = [(head, body) for head, body in clauses if re.search(r"^ +(return|break|continue)\b", body, re.MULTILINE)]
+    assert jumping
+    assert [body for head, body in jumping if " as " in head or not re.fullmatch(r" +return( \w+)?\n", body)] == []

@@ -10,7 +10,8 @@
 /* Cython adds a .pyx frame to each traceback that passes through it. Users should see their own frames alone, as
  * with any built-in type. To add a frame on purpose, write (PyTraceBack_Here)(frame).
  *
- * An exception may therefore have no traceback, and Cython's `with` statement then crashes. Use try/finally. */
+ * An exception may therefore have no traceback, and Cython's `with` statement then crashes. Use try/finally.
+ * So does a jump out of an `except` clause, unless the clause is nothing but the return of a name. */
 #define PyTraceBack_Here(frame) ((void)(frame))
 
 #ifdef Py_GIL_DISABLED

@@ -308,5 +308,5 @@ cdef object throw_through(Machine* machine, object iterator, object error, bint*
     try:
         return method(error)
     except StopIteration as stop:
-        finished[0] = True
-        return stop.value
+        finished[0], value = True, stop.value
+    return value
