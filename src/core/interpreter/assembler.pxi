@@ -69,8 +69,6 @@ cdef class Assembler:
                 self.length += 1
                 if last.operands.endswith(("*", "+")):
                     self.listed_count += len(item)
-                elif OPERATION_ROWS[last.index].helper == <void*>do_load_method:
-                    self.listed_count += sizeof(KnownMethod) // sizeof(int32_t)
             elif len(item) < 2 or item[0] not in ("label", "region", "binder", "place"):
                 self.reject("there is no such operation")
             elif item[0] == "label" and self.labels.setdefault(item[1], self.length) != self.length:
@@ -126,7 +124,7 @@ cdef class Assembler:
                 if index == self.length or 0 <= handler <= index:
                     self.reject("a handler must come after what it protects")
                 self.write_instruction(index, (<Operation>operation).index, item)
-                self.body.places[index] = Place(len(self.places) - 1, handler, fallback, 0)
+                self.body.places[index] = Place(len(self.places) - 1, handler, fallback, 0, &NO_MEMOS)
                 if fallback >= 0 and not can_be_shortcut(<Operation>operation):
                     self.reject("this operation cannot be a shortcut")
                 index, fallback = index + 1, -1
@@ -168,8 +166,6 @@ cdef class Assembler:
             self.next_listed += fields[3] + 1
         elif letters[0] or position != len(item):
             self.reject("wrong number of operands")
-        elif OPERATION_ROWS[row].helper == <void*>do_load_method:
-            pc.listed, self.next_listed = self.next_listed, <int32_t*>(<KnownMethod*>self.next_listed + 1)
         pc.a, pc.b, pc.c, pc.d = fields[0], fields[1], fields[2], fields[3]
         pc.handler = handler_for_type(pc)
         self.check_counts(pc, index)
@@ -180,7 +176,7 @@ cdef class Assembler:
             self.reject("there are not that many registers")
         if pc.handler == DO_JUMP_TABLE and pc.c >= self.length - index - 1:
             self.reject("the table runs off the end")
-        if pc.handler == DO_CALL_METHOD and pc.d == 0:
+        if OPERATION_ROWS[pc.row].helper == <void*>do_call_method and pc.d == 0:
             self.reject("a method needs a receiver")
         if pc.handler == DO_UNPACK:
             if pc.c > pc.d:
@@ -243,10 +239,6 @@ cdef class Assembler:
             copy_loop_test(pc, jump_target(pc))
             if pc.handler == DO_LOOP_WHILE_LT and (pc - 1).handler == DO_ADD_INT:
                 (pc - 1).handler = DO_ADD_AND_LOOP
-        if pc.handler == DO_CALL or pc.handler == DO_CALL_METHOD:
-            # The inline forms take no keywords.
-            if pc.c >= 0 or self.values[-register_at(pc.c) - 1] is not None:
-                pc.handler = DO_HELPER
         return 0
 
 

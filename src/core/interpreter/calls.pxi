@@ -112,15 +112,6 @@ cdef inline Instruction* invoke(
     return callee.pc
 
 
-cdef inline bint is_plain_host_call(Machine* machine, Frame* frame, Instruction* pc) noexcept:
-    cdef Word target = word_at(frame, pc.b)[0]
-    if not is_pointer(target) or is_compiled(pointer_in(target)) or is_bound_method(pointer_in(target)):
-        return False
-    if not is_plain_class(type_of(pointer_in(target))) or not is_callable(pointer_in(target)):
-        return False
-    return pc.d <= MOST_ARGUMENTS_ON_STACK and not needs_attention(machine)
-
-
 cdef Instruction* call_host "fs_call_host"(Frame* frame, Instruction* pc, int first) except NULL:
     """The usual case of `invoke`, for which is_plain_host_call holds and there are no keywords."""
     cdef PyObject* vector[MOST_ARGUMENTS_ON_STACK + 1]
@@ -143,6 +134,7 @@ cdef inline Instruction* finish_host_call(
     return finish(frame, pc, result)
 
 
+ctypedef Instruction* (*ConstructorEnd)(Machine*, Frame*, Word) noexcept
 ctypedef Instruction* (*HostCaller)(Frame*, Instruction*, int) noexcept
 ctypedef Instruction* (*Invoker)(Machine*, Frame*, Instruction*, PyObject** args, Py_ssize_t count) except NULL
 
@@ -231,10 +223,15 @@ cdef inline Frame* give_to_caller(Frame* caller, Word result) noexcept:
 
 cdef inline Instruction* return_to_caller(Machine* machine, Frame** frame, Word result) noexcept:
     """Steals `result`, and moves `frame` to the caller."""
+    cdef Instruction* pc
+    if unlikely(frame[0].instance != NULL):
+        pc = (<ConstructorEnd>finish_constructor)(machine, frame[0], result)
+        frame[0] = machine.entry.innermost
+        return or_unwind(machine, frame, pc)
     cdef Frame* caller = pop_frame(machine, frame[0])
     release_frame(frame[0])
     frame[0] = caller
-    cdef Instruction* pc = caller.pc
+    pc = caller.pc
     if pc.follower == DO_UNBOX_INT64 and likely(result & TAG_BITS == TAG_INT):
         scalar_at(caller, pc[1].a).i = <int64_t>result >> 2
         return pc + 2
@@ -293,7 +290,7 @@ cdef PyObject* call_compiled "fs_call_compiled"(
 ) except NULL:
     """The way in from Python."""
     cdef PyObject* result
-    if names == NULL and run_frameless((<Function>function).body, args, PyVectorcall_NARGS(nargsf), &result):
+    if names == NULL and run_frameless(function, args, PyVectorcall_NARGS(nargsf), &result):
         return result
     return call_in_frame(function, args, nargsf, names)
 

@@ -28,6 +28,7 @@ cdef class Code:
     cdef readonly bytes kinds
     cdef readonly tuple values
     cdef readonly object trace
+    cdef object __weakref__
     # For tiering: see heat.pxi.
     cdef public double heat  # the seconds in the interpreter
     cdef readonly double sampled_steps
@@ -44,6 +45,8 @@ cdef class Code:
         while self.body.spare != NULL:
             frame, self.body.spare = self.body.spare, self.body.spare.caller
             free_frame(frame)
+        for index in range(self.length):
+            free_memos(self.body.places[index].memos)
         PyMem_Free(self.body.start)
         # A constant may be another compiled function.
         cdef PyObject* values = new_ref(<PyObject*>self.values)
@@ -105,6 +108,11 @@ cdef class Code:
         """The number of object registers that hold an argument on entry."""
         prepare_code(self)
         return self.positional + self.keyword_only + self.has_star + self.has_double_star
+
+    def memos_at(self, int index) -> list[tuple]:
+        """The memos of an instruction that still hold."""
+        prepare_code(self)
+        return describe_memos(&self.body.places[index]) if 0 <= index < self.length else []
 
     def fallback_at(self, int index) -> tuple:
         """The binder whose shortcut an instruction is, and its site if it has needed one. None for each if not."""

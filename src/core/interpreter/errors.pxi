@@ -119,7 +119,10 @@ cdef void add_traceback_entry(Frame* frame) noexcept:
 cdef void release_failed_frame(Frame* frame) noexcept:
     """Keeps the pending error, if there is one, from the finalizers."""
     cdef PyObject* error = fs_take_error()
+    cdef PyObject* instance = frame.instance
+    frame.instance = NULL
     release_frame(frame)
+    xdecref(instance)
     fs_restore_error(error)
 
 

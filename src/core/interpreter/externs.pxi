@@ -13,6 +13,9 @@ cdef extern from "Python.h":
 
     ctypedef PyObject* (*UnaryHelper "unaryfunc")(PyObject*) noexcept
 
+    ctypedef struct FloatObject "PyFloatObject":
+        double ob_fval
+
     ctypedef struct IteratorSlots "PyTypeObject":
         UnaryHelper tp_iter
         UnaryHelper tp_iternext
@@ -37,7 +40,6 @@ cdef extern from "Python.h":
     double float_value "PyFloat_AS_DOUBLE"(PyObject*)
     PyObject* new_slice "PySlice_New"(PyObject*, PyObject*, PyObject*)
     PyObject* new_float "PyFloat_FromDouble"(double)
-    PyObject* new_int "PyLong_FromLongLong"(long long)
     object new_bound_method "PyMethod_New"(object function, object receiver)
     PyObject* method_function "PyMethod_GET_FUNCTION"(PyObject*)
     PyObject* method_receiver "PyMethod_GET_SELF"(PyObject*)
@@ -62,13 +64,6 @@ cdef extern from "compat.h":
     void fs_restore_error(PyObject*)
     PyObject* fs_call_directly(PyObject* callable, Arguments args, size_t nargsf)
     bint fs_find_method(PyObject* obj, PyObject* name, PyObject** found)
-    Py_ssize_t fs_member_place(PyTypeObject*, PyObject* name)
-    int fs_instance_value_index(PyTypeObject*, PyObject* name)
-    bint fs_may_borrow_method(PyTypeObject*, PyObject* name, PyObject* function)
-    bint fs_has_instance_attributes(PyTypeObject*)
-    int fs_instance_key_count(PyObject*)
-    PyObject* fs_plain_dict_item(PyObject* table, PyObject* key)
-    PyObject* fs_instance_value(PyObject*, int index)
 
 cdef extern from "interpreter/machine.h":
     ctypedef struct GuestThread:

@@ -44,7 +44,7 @@ cdef inline bint must_fall_back(Frame* frame, Instruction* pc, Row* row) noexcep
         return True
     if row.is_operator and answers_for_itself(frame, pc.c):
         return True
-    if row.handler == DO_CALL and is_pointer(word_at(frame, pc.b)[0]) and is_callable(object_in(frame, pc.b)):
+    if row.helper == <void*>do_call and is_pointer(word_at(frame, pc.b)[0]) and is_callable(object_in(frame, pc.b)):
         return False
     return not (<Binder>(<Code>frame.body.code).binders[place_of(frame).fallback]).trusts_shortcut
 
@@ -70,7 +70,7 @@ cdef Instruction* call_through_site(
 
 cdef Instruction* fall_back(Machine* machine, Frame* frame, Instruction* pc, Row* row) except NULL:
     """Gives the site the operands of the instruction, less the name of a member, which its binder knows."""
-    if row.handler == DO_CALL:
+    if row.helper == <void*>do_call:
         return with_listed(machine, frame, pc, 0, call_through_site)
     site = fallback_site(frame)
     if row.helper == <void*>do_load_method:

@@ -15,15 +15,17 @@ cdef inline void allow_frameless_runs(Body* body) noexcept:
         body.frameless_runs = FRAMELESS_RUNS_IN_A_ROW
 
 
-cdef inline bint run_frameless(Body* body, Arguments args, Py_ssize_t count, PyObject** result) noexcept:
+cdef inline bint run_frameless(PyObject* function, Arguments args, Py_ssize_t count, PyObject** result) noexcept:
     """False, with no effect, leaves the call to the interpreter."""
     # Nothing else runs meanwhile, so a spare frame serves for the registers without leaving the list.
+    cdef Body* body = (<Function>function).body
     cdef Frame* frame = body.spare
     cdef Py_ssize_t i
     if body.frameless_runs == 0 or unlikely(body.plain_arity != count or frame == NULL or limited_threads):
         return False
     for i in range(count):
         object_registers(frame)[i] = word_of(args[i])
+    frame.function = function
     cdef Word word = evaluate_borrowing(frame, body.start)
     for i in range(body.object_count):
         object_registers(frame)[i] = UNSET
@@ -56,6 +58,11 @@ cdef inline Word evaluate_borrowing(Frame* frame, Instruction* pc) noexcept:
             return word_at(frame, pc.b)[0]
         elif handler == DO_GET_SLOT:
             found = remembered_member(frame, pc, True)
+        elif handler == DO_GET_MEMBER:
+            found = find_value(frame, pc, memo_for(pc, word_at(frame, pc.b)[0]))
+        elif handler == DO_LOAD_GLOBAL:
+            item = place_of_global(frame, pc)
+            found = NULL if item == NULL else item[0]
         elif handler == DO_GET_KEY:
             if layouts_are_known and is_dict_and_str(word_at(frame, pc.b)[0], word_at(frame, pc.c)[0]):
                 found = fs_plain_dict_item(pointer_in(word_at(frame, pc.b)[0]), pointer_in(word_at(frame, pc.c)[0]))

@@ -22,21 +22,24 @@ cdef struct Instruction "Instruction":
     uint8_t row       # in OPERATION_ROWS
     uint8_t consumes
     uint8_t pair      # the Pair of classes that an operator's handler is for
-    uint8_t searches  # how often it has looked for where a member is kept
-    uint8_t outcomes  # the Outcomes for which a comparison is true
+    uint8_t searches  # how many more misses pass before it looks for a memo
+    uint8_t outcomes  # the Outcomes for which a comparison is true, or whether an iterator may be read in place
     uint8_t follower  # the next instruction's handler, if that consumes this one's result and can be run with it; or 0
-    uint8_t detail    # what it has learned: the handler of a site's primitive, or the index of a member
+    uint8_t detail    # the handler of a site's primitive, or how far a search for memos has backed off
     int32_t a         # the result or the label
     int32_t b
     int32_t c
-    int32_t d         # or the length of `listed`, or the version tag that a member was found under
+    int32_t d         # or the length of `listed`, or the hint of where a global is
     int32_t* listed   # the offsets of a list of operands, with the low bit set on those that are consumed
+
+cdef struct MemoTable
 
 cdef struct Place:
     int32_t source   # an index into Code.places
     int32_t handler  # the index of the `catch` that protects the instruction, or -1
     int32_t fallback  # an index into Code.binders, or -1
     uint32_t seen    # one bit for each Pair that an operator has met
+    MemoTable* memos
 
 cdef struct Frame "Frame"
 
@@ -58,6 +61,7 @@ cdef struct Frame "Frame":
     PyObject* function
     Instruction* pc     # the instruction that last called out or suspended
     Frame* caller       # NULL in an entry frame, the first of a run of the interpreter
+    PyObject* instance  # what the caller is given, if this is the `__init__` of a class that it called
     bint is_kept        # whether it becomes a spare when it is released
     # In entry frames only. These links are not on the C stack, which a greenlet may swap out.
     Frame* innermost
@@ -119,6 +123,7 @@ cdef Frame* allocate_frame "fs_allocate_frame"(Body* body) noexcept:
     memcpy(block, body.fixed, below)
     cdef Frame* frame = <Frame*>(block + below)
     frame.body, frame.is_kept = body, not FS_FREE_THREADED and body.spares_wanted > 0
+    frame.instance = NULL
     if frame.is_kept:
         body.spares_wanted -= 1
     for i in range(body.object_count):
@@ -194,6 +199,62 @@ cdef inline bint take_operand(Frame* frame, int32_t offset, bint consumed, Word*
     elif unlikely(word == UNSET or not (consumed or is_shared_int(word))):
         return False
     taken[0] = word
+    return True
+
+
+cdef inline bint can_take(Frame* frame, int32_t offset, bint consumed) noexcept:
+    """Boxes an operand if take_operand needs that. False, with no error, if it is not set or memory runs out."""
+    cdef Word word = word_at(frame, offset)[0]
+    if likely(is_pointer(word)) or word != UNSET and (consumed or is_shared_int(word)):
+        return True
+    cdef PyObject* box = take_boxed(frame, offset, False, NULL)
+    xdecref(box)
+    return box != NULL
+
+
+cdef inline PyObject* take_boxed(Frame* frame, int32_t offset, bint consumed, PyObject* replaced) noexcept:
+    """A new reference to an operand, or NULL with no error. A float may reuse the box that it is about to replace."""
+    cdef Word word = word_at(frame, offset)[0]
+    cdef PyObject* box
+    if is_pointer(word):
+        take_operand(frame, offset, consumed, &word)
+        return pointer_in(word)
+    if unlikely(word == UNSET):
+        return NULL
+    if word & TAG_BITS == TAG_FLOAT and replaced != NULL and is_exact_float(replaced) and is_unshared(replaced):
+        box = new_ref(replaced)
+        read_float(word, &(<FloatObject*>box).ob_fval)
+    else:
+        box = object_from(word)
+        if unlikely(box == NULL):
+            clear_error()
+            return NULL
+    if not consumed and not is_shared_int(word):
+        word_at(frame, offset)[0] = word_of(new_ref(box))
+    return box
+
+
+cdef inline bint is_unshared(PyObject* obj) noexcept:
+    return not FS_FREE_THREADED and reference_count(obj) == 1
+
+
+cdef inline bint store_word(Frame* frame, int32_t offset, bint consumed, PyObject** place) noexcept:
+    """Puts an operand in a place that owns what it holds, which may be NULL. False, with no effect, if it cannot."""
+    cdef PyObject* old = place[0]
+    cdef PyObject* box = take_boxed(frame, offset, consumed, old)
+    if unlikely(box == NULL):
+        return False
+    place[0] = box
+    xdecref(old)
+    return True
+
+
+cdef inline bint store_operand(Frame* frame, Instruction* pc, PyObject** place) noexcept:
+    """Ends an instruction that stores its third operand."""
+    frame.pc = pc
+    if unlikely(not store_word(frame, pc.d, pc.consumes & CONSUMES_D, place)):
+        return False
+    drop_pair(frame, pc)
     return True
 
 

@@ -8,6 +8,8 @@ cdef Instruction* perform "fs_perform"(Machine* machine, Frame* frame, Instructi
     cdef Row* row = &OPERATION_ROWS[pc.row]
     if row.is_operator and learn_primitive(frame, pc, row):
         return pc
+    if row.learner != NULL:
+        row.learner(frame, pc)
     return perform_fully(machine, frame, pc)
 
 
@@ -100,6 +102,7 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
     cdef Word word
     cdef PyObject** item
     cdef PyObject* member
+    cdef Memo* memo
     if unlikely(pc == NULL):
         if machine == NULL:
             fs_prepare_cases()
@@ -203,26 +206,43 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
             if likely(other != NULL):
                 frame, pc = other, first_instruction(other)
                 continue
-            if is_plain_host_call(machine, frame, pc):
-                pc = or_unwind(machine, &frame, (<HostCaller>call_host)(frame, pc, 0))
-                continue
         elif handler == DO_CALL_METHOD:
             fs_case(handler)
-            i = lacks_receiver(frame, pc)
-            other = enter_operand(machine, frame, pc, i)
-            if other != NULL:
+            other = enter_operand(machine, frame, pc, lacks_receiver(frame, pc))
+            if likely(other != NULL):
                 frame, pc = other, first_instruction(other)
                 continue
+        elif handler == DO_CALL_ANY:
+            fs_case(handler)
+            i = first_argument(frame, pc)
             if is_plain_host_call(machine, frame, pc):
                 pc = or_unwind(machine, &frame, (<HostCaller>call_host)(frame, pc, i))
                 continue
-        elif handler == DO_LOAD_METHOD:
+            other = enter_any(machine, frame, pc, i)
+            if likely(other != NULL):
+                frame, pc = other, first_instruction(other)
+                continue
+        elif handler == DO_CALL_LEN:
             fs_case(handler)
-            if load_known_method(frame, pc):
+            if likely(call_len(frame, pc)):
                 pc += 1
+                continue
+            if is_plain_host_call(machine, frame, pc):
+                pc = or_unwind(machine, &frame, (<HostCaller>call_host)(frame, pc, first_argument(frame, pc)))
+                continue
+        elif handler == DO_CALL_APPEND:
+            fs_case(handler)
+            if likely(call_append(frame, pc)):
+                pc += 1
+                continue
+            if is_plain_host_call(machine, frame, pc):
+                pc = or_unwind(machine, &frame, (<HostCaller>call_host)(frame, pc, first_argument(frame, pc)))
                 continue
         elif handler == DO_ADVANCE:
             fs_case(handler)
+            if likely(pc.outcomes and advance_in_place(frame, pc)):
+                pc += 1
+                continue
             if likely(next_slot(word_at(frame, pc.c)[0]) != NULL):
                 frame.pc = pc
                 pc = or_unwind(machine, &frame, advance_iterator(frame, pc))
@@ -578,7 +598,7 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
         elif handler == DO_SET_ITEM:
             fs_case(handler)
             item = find_item(frame, pc) if pc.pair == PAIR_LIST_INT else NULL
-            if item != NULL and replace_item(frame, pc, item):
+            if item != NULL and store_operand(frame, pc, item):
                 pc += 1
                 continue
         elif handler == DO_GET_KEY:
@@ -587,6 +607,14 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
                 frame.pc = pc
                 pc = or_unwind(machine, &frame, look_up_key(frame, pc))
                 continue
+        elif handler == DO_APPEND_STR:
+            fs_case(handler)
+            if can_append_in_place(frame, pc):
+                frame.pc = pc
+                pc = or_unwind(machine, &frame, append_in_place(frame, pc))
+                continue
+
+        # Members and globals
         elif handler == DO_GET_SLOT:
             fs_case(handler)
             member = remembered_member(frame, pc, True)
@@ -601,11 +629,63 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
                 put_result(frame, pc, word_of(new_ref(member)))
                 pc += 1
                 continue
-        elif handler == DO_APPEND_STR:
+        elif handler == DO_GET_MEMBER:
             fs_case(handler)
-            if can_append_in_place(frame, pc):
-                frame.pc = pc
-                pc = or_unwind(machine, &frame, append_in_place(frame, pc))
+            memo = memo_for(pc, word_at(frame, pc.b)[0])
+            member = find_value(frame, pc, memo)
+            if likely(member != NULL):
+                put_result(frame, pc, word_of(new_ref(member)))
+                pc += 1
+                continue
+            other = enter_getter(machine, frame, pc, memo)
+            if other != NULL:
+                frame, pc = other, first_instruction(other)
+                continue
+        elif handler == DO_SET_SLOT:
+            fs_case(handler)
+            memo = matching_memo(pc, word_at(frame, pc.b)[0])
+            if likely(memo != NULL and store_slot(frame, pc, memo)):
+                pc += 1
+                continue
+        elif handler == DO_SET_INSTANCE_VALUE:
+            fs_case(handler)
+            memo = matching_memo(pc, word_at(frame, pc.b)[0])
+            if likely(memo != NULL and store_instance_value(frame, pc, memo)):
+                pc += 1
+                continue
+        elif handler == DO_SET_MEMBER:
+            fs_case(handler)
+            if likely(store_member(frame, pc)):
+                pc += 1
+                continue
+        elif handler == DO_LOAD_METHOD:
+            fs_case(handler)
+            if likely(load_known_method(frame, pc)):
+                pc += 1
+                continue
+        elif handler == DO_LOAD_MEMBER:
+            fs_case(handler)
+            if likely(load_known_member(frame, pc)):
+                pc += 1
+                continue
+        elif handler == DO_LOAD_GLOBAL:
+            fs_case(handler)
+            item = place_of_global(frame, pc)
+            if likely(item != NULL):
+                put_word(word_at(frame, pc.a), word_of(new_ref(item[0])))
+                pc += 1
+                continue
+        elif handler == DO_LOAD_BUILTIN:
+            fs_case(handler)
+            item = place_of_builtin(frame, pc)
+            if likely(item != NULL):
+                put_word(word_at(frame, pc.a), word_of(new_ref(item[0])))
+                pc += 1
+                continue
+        elif handler == DO_STORE_GLOBAL:
+            fs_case(handler)
+            if likely(store_known_global(frame, pc)):
+                pc += 1
                 continue
         elif handler == DO_HELPER:
             fs_case(handler)

@@ -92,6 +92,8 @@ static FS_FLATTEN Py_NO_INLINE PyObject *fs_call_in_frame(PyObject *, PyObject *
 static FS_FLATTEN Py_NO_INLINE Instruction *fs_perform(Machine *, Frame *, Instruction *);
 static FS_FLATTEN Py_NO_INLINE Frame *fs_enter_site_target(Machine *, Frame *, Instruction *);
 static FS_FLATTEN Py_NO_INLINE Instruction *fs_call_host(Frame *, Instruction *, int);
+static FS_FLATTEN Py_NO_INLINE Frame *fs_enter_any(Machine *, Frame *, Instruction *, int);
+static FS_FLATTEN Py_NO_INLINE Instruction *fs_finish_constructor(Machine *, Frame *, uint64_t);
 static Py_NO_INLINE Instruction *fs_unwind(Machine *);
 static Py_NO_INLINE Frame *fs_allocate_frame(Body *);
 static Py_NO_INLINE PyObject *fs_box_in_place(Frame *, int32_t);

@@ -1,105 +1,135 @@
-# Reading a member or a method. The instruction remembers where it is for one class, under that class's version tag.
+# Reading and writing members by an instruction's memos. Whatever here gives False or NULL has had no effect.
 
-cdef enum:
-    # An instruction that keeps meeting other classes stops paying for the search.
-    MOST_MEMBER_SEARCHES = 16
-
-# Made with the operation table: whether instances and dicts are laid out as compat.h expects.
-cdef bint layouts_are_known = False
+cdef inline Memo* matching_memo(Instruction* pc, Word owner) noexcept:
+    """For a handler that has one memo."""
+    cdef Memo* memo = only_memo(pc)
+    return memo if likely(is_pointer(owner) and fs_raw_tag(type_of(pointer_in(owner))) == <uint32_t>memo.key) else NULL
 
 
-cdef int check_layouts() except -1:
-    global layouts_are_known
-    sample = type("Sample", (), {})()
-    sample.first, sample.second = None, sample
-    cdef int index = fs_instance_value_index(type_of(<PyObject*>sample), <PyObject*>"second")
-    layouts_are_known = index == 1 and fs_instance_value(<PyObject*>sample, index) == <PyObject*>sample
-    del sample.second
-    plain, mixed = {"key": None}, {"key": None, 1: None}
-    layouts_are_known &= fs_plain_dict_item(<PyObject*>plain, <PyObject*>"key") != NULL
-    layouts_are_known &= fs_plain_dict_item(<PyObject*>mixed, <PyObject*>"key") == NULL
-    return 0
-
-
-cdef inline bint may_search(Instruction* pc, int32_t name_offset, PyObject* name) noexcept:
-    if FS_FREE_THREADED or pc.searches == MOST_MEMBER_SEARCHES or name_offset >= 0 or not is_exact_str(name):
-        return False
-    pc.searches += 1
-    return True
+cdef inline Memo* memo_for(Instruction* pc, Word owner) noexcept:
+    """For a handler that has the table. An empty memo if there is none."""
+    if unlikely(not is_pointer(owner)):
+        return &NO_MEMOS.entries[0]
+    return find_memo(memos_of(pc), fs_raw_tag(type_of(pointer_in(owner))))
 
 
 cdef inline PyObject* remembered_member(Frame* frame, Instruction* pc, bint in_slot) noexcept:
-    """A borrowed reference, or NULL."""
-    cdef Word word = word_at(frame, pc.b)[0]
-    if not is_pointer(word) or fs_raw_tag(type_of(pointer_in(word))) != <unsigned int>pc.d:
+    """Borrowed."""
+    cdef Memo* memo = matching_memo(pc, word_at(frame, pc.b)[0])
+    if unlikely(memo == NULL):
         return NULL
-    return (<PyObject**>pointer_in(word))[pc.detail] if in_slot else fs_instance_value(pointer_in(word), pc.detail)
+    cdef PyObject* owner = object_in(frame, pc.b)
+    return (<PyObject**>owner)[memo.offset] if in_slot else fs_instance_value(owner, memo.offset)
 
 
-cdef void remember_member(Instruction* pc, object held_class, PyObject* name) noexcept:
-    cdef PyTypeObject* cls = <PyTypeObject*>held_class
-    cdef unsigned int tag = fs_assign_tag(cls, <object>name)
-    cdef Py_ssize_t slot = fs_member_place(cls, name)
-    cdef Py_ssize_t index = fs_instance_value_index(cls, name) if slot == 0 and layouts_are_known else -1
-    if tag == 0 or tag != fs_tag(cls):
-        return
-    if 0 < slot < 256:
-        pc.handler, pc.detail, pc.d = DO_GET_SLOT, slot, tag
-    elif 0 <= index < 256:
-        pc.handler, pc.detail, pc.d = DO_GET_INSTANCE_VALUE, index, tag
+cdef inline bint has_no_such_value(PyObject* owner, Memo* memo) noexcept:
+    """For a name that no instance had."""
+    return memo.key_count == HAS_NO_ATTRIBUTES or (
+        fs_instance_values(owner) != NULL and fs_key_count(type_of(owner)) == memo.key_count
+    )
 
 
-cdef Instruction* do_get_member(Machine* machine, Frame* frame, Instruction* pc) except NULL:
-    cdef PyObject* owner = object_at(frame, pc.b)
-    cdef PyObject* name = object_at(frame, pc.c)
-    if may_search(pc, pc.c, name):
-        remember_member(pc, type(<object>owner), name)
-    return finish_with(frame, pc, PyObject_GetAttr(<object>owner, <object>name))
+cdef inline bint find_own_attribute(PyObject* owner, Memo* memo, PyObject* name, PyObject** found) noexcept:
+    """Whether it is known what the instance itself has, which may be NULL."""
+    found[0] = NULL
+    if memo.key_count == HAS_NO_ATTRIBUTES:
+        return True
+    cdef PyObject** values = NULL if memo.key_count == HAS_DICT else fs_instance_values(owner)
+    if likely(values != NULL):
+        if memo.offset < 0:
+            return fs_key_count(type_of(owner)) == memo.key_count
+        found[0] = values[memo.offset]
+        return True
+    cdef PyObject* attributes = fs_instance_dict(owner)
+    if attributes != NULL:
+        found[0] = fs_plain_dict_item(attributes, name)
+    return attributes == NULL or fs_is_plain_dict(attributes)
 
 
-# What a `load_method` remembers, in the room that the assembler gives it in place of a list of operands.
-cdef packed struct KnownMethod:
-    PyObject* function  # borrowed from the class, under its tag
-    unsigned int tag
-    int key_count       # how many names the instances had, none of them this one; -1 if they can have none
+cdef inline PyObject* find_member(
+    Instruction* pc, Memo* memo, PyObject* owner, PyObject* name, PyObject** receiver
+) noexcept:
+    """Borrowed. If the member is a function that wants a receiver, that is given too."""
+    cdef PyObject* found
+    cdef PyObject** place
+    cdef PyObject* cls = <PyObject*>type_of(owner) if memo.kind != MEMO_NONE else NULL
+    if likely(memo.kind >= MEMO_ATTRIBUTE):
+        if unlikely(not find_own_attribute(owner, memo, name, &found)):
+            return NULL
+        if found != NULL:
+            return found
+        if memo.kind == MEMO_METHOD:
+            receiver[0] = owner
+    elif memo.kind == MEMO_SLOT:
+        return (<PyObject**>owner)[memo.offset]
+    elif memo.kind == MEMO_MODULE and fs_instance_dict(owner) != NULL:
+        place = fs_follow_hint(fs_instance_dict(owner), name, memo.offset)
+        return fs_plain_dict_item(fs_instance_dict(owner), name) if place == NULL else place[0]
+    elif memo.kind == MEMO_CLASS:
+        cls, memo = owner, find_memo(memos_of(pc), fs_raw_tag(<PyTypeObject*>owner) | OF_CLASS)
+    else:
+        return NULL
+    return member_of_class(memo, cls, receiver)
+
+
+cdef inline PyObject* member_of_class(Memo* memo, PyObject* cls, PyObject** receiver) noexcept:
+    if memo.kind == MEMO_CONSTANT:
+        # Its own class may have gained a `__get__`.
+        return memo.value if access_slots(type_of(memo.value)).tp_descr_get == NULL else NULL
+    if memo.value == NULL or not fs_is_still_tracked(memo.value):
+        return NULL
+    if likely(memo.kind == MEMO_METHOD):
+        return memo.value
+    cdef PyObject* function = fs_wrapped_function(memo.value)
+    if function == NULL or not (is_compiled(function) or is_function(function)):
+        return NULL
+    if memo.kind == MEMO_CLASS_METHOD:
+        receiver[0] = cls
+    return function
+
+
+cdef inline PyObject* find_value(Frame* frame, Instruction* pc, Memo* memo) noexcept:
+    """What a `getattr` gives, unless that is a new bound method."""
+    cdef PyObject* receiver = NULL
+    cdef PyObject* member = find_member(pc, memo, object_in(frame, pc.b), object_in(frame, pc.c), &receiver)
+    return member if receiver == NULL else NULL
+
+
+cdef inline Frame* enter_getter(Machine* machine, Frame* frame, Instruction* pc, Memo* memo) noexcept:
+    if memo.kind != MEMO_PROPERTY or not fs_is_still_tracked(memo.value) or fs_wrapped_function(memo.value) == NULL:
+        return NULL
+    return enter_with_receiver(machine, frame, pc, fs_wrapped_function(memo.value), object_in(frame, pc.b), NULL, 0)
 
 
 cdef inline bint load_known_method(Frame* frame, Instruction* pc) noexcept:
-    cdef KnownMethod* known = <KnownMethod*>pc.listed
     cdef Word word = word_at(frame, pc.c)[0]
-    if unlikely(not is_pointer(word) or fs_raw_tag(type_of(pointer_in(word))) != known.tag):
+    cdef Memo* memo = matching_memo(pc, word)
+    if unlikely(memo == NULL or not has_no_such_value(pointer_in(word), memo) or not fs_is_still_tracked(memo.value)):
         return False
-    if known.key_count >= 0 and unlikely(fs_instance_key_count(pointer_in(word)) != known.key_count):
-        return False
-    cdef PyObject* function = new_ref(known.function)
-    take_operand(frame, pc.c, pc.consumes & CONSUMES_C, &word)
-    put_word(word_at(frame, pc.a), word_of(function))
-    put_word(word_at(frame, pc.b), word)
+    put_method(frame, pc, memo.value)
     return True
 
 
-cdef void remember_method(Instruction* pc, PyObject* receiver, PyObject* name, PyObject* function) noexcept:
-    cdef PyTypeObject* cls = type_of(receiver)
-    cdef int key_count = -1
-    if not fs_may_borrow_method(cls, name, function) or fs_tag(cls) == 0:
-        return
-    if fs_has_instance_attributes(cls):
-        key_count = fs_instance_key_count(receiver) if layouts_are_known else -1
-        if key_count < 0 or fs_instance_value_index(cls, name) >= 0:
-            return
-    (<KnownMethod*>pc.listed)[0] = KnownMethod(function, fs_tag(cls), key_count)
-    pc.handler = DO_LOAD_METHOD
+cdef inline void put_method(Frame* frame, Instruction* pc, PyObject* function) noexcept:
+    """With the owner as its receiver."""
+    cdef Word receiver = UNSET
+    incref(function)
+    take_operand(frame, pc.c, pc.consumes & CONSUMES_C, &receiver)
+    put_word(word_at(frame, pc.a), word_of(function))
+    put_word(word_at(frame, pc.b), receiver)
 
 
-cdef Instruction* do_load_method(Machine* machine, Frame* frame, Instruction* pc) except NULL:
-    cdef PyObject* receiver = object_at(frame, pc.c)
-    cdef PyObject* name = object_at(frame, pc.d)
-    cdef PyObject* method = NULL
-    if not fs_find_method(receiver, name, &method):
-        receiver = NULL
-    elif may_search(pc, pc.d, name):
-        remember_method(pc, receiver, name, method)
-    return finish_loading_method(frame, pc, method, receiver)
+cdef inline bint load_known_member(Frame* frame, Instruction* pc) noexcept:
+    cdef PyObject* owner = object_in(frame, pc.c)
+    cdef PyObject* receiver = NULL
+    cdef PyObject* member = find_member(pc, memo_for(pc, word_of(owner)), owner, object_in(frame, pc.d), &receiver)
+    if unlikely(member == NULL):
+        return False
+    if likely(receiver == owner):
+        put_method(frame, pc, member)
+    else:
+        finish_loading_method(frame, pc, new_ref(member), receiver)
+    return True
 
 
 cdef Instruction* finish_loading_method(Frame* frame, Instruction* pc, PyObject* method, PyObject* receiver) noexcept:
@@ -110,3 +140,38 @@ cdef Instruction* finish_loading_method(Frame* frame, Instruction* pc, PyObject*
     finish(frame, pc, method)
     put_word(word_at(frame, pc.b), first)
     return pc + 1
+
+
+cdef inline bint store_slot(Frame* frame, Instruction* pc, Memo* memo) noexcept:
+    return store_operand(frame, pc, <PyObject**>object_in(frame, pc.b) + memo.offset)
+
+
+cdef inline bint store_instance_value(Frame* frame, Instruction* pc, Memo* memo) noexcept:
+    cdef PyObject** values = fs_writable_values(object_in(frame, pc.b))
+    if unlikely(values == NULL):
+        return False
+    if values[memo.offset] != NULL:
+        return store_operand(frame, pc, values + memo.offset)
+    values[memo.offset] = take_boxed(frame, pc.d, pc.consumes & CONSUMES_D, NULL)
+    if unlikely(values[memo.offset] == NULL):
+        return False
+    fs_note_new_value(values, memo.offset)
+    frame.pc = pc
+    drop_pair(frame, pc)
+    return True
+
+
+cdef inline bint store_member(Frame* frame, Instruction* pc) noexcept:
+    cdef Memo* memo = memo_for(pc, word_at(frame, pc.b)[0])
+    if memo.kind == MEMO_ATTRIBUTE:
+        return store_instance_value(frame, pc, memo)
+    return memo.kind == MEMO_SLOT and store_slot(frame, pc, memo)
+
+
+cdef Instruction* do_load_method(Machine* machine, Frame* frame, Instruction* pc) except NULL:
+    cdef PyObject* receiver = object_at(frame, pc.c)
+    cdef PyObject* name = object_at(frame, pc.d)
+    cdef PyObject* method = NULL
+    if not fs_find_method(receiver, name, &method):
+        receiver = NULL
+    return finish_loading_method(frame, pc, method, receiver)

@@ -146,28 +146,3 @@ cdef Instruction* do_jump_if_same(Machine* machine, Frame* frame, Instruction* p
     cdef bint same = object_at(frame, pc.b) == object_at(frame, pc.c)
     drop_operands(frame, pc)
     return jump_target(pc) if same == (pc.handler == DO_JUMP_IF_SAME) else pc + 1
-
-
-cdef inline UnaryHelper next_slot(Word word) noexcept:
-    return (<IteratorSlots*>type_of(pointer_in(word))).tp_iternext if is_pointer(word) else NULL
-
-
-cdef Instruction* do_advance(Machine* machine, Frame* frame, Instruction* pc) except NULL:
-    cdef PyObject* iterator = object_at(frame, pc.c)
-    if next_slot(word_of(iterator)) == NULL:
-        raise TypeError(f"{type(<object>iterator).__qualname__!r} object is not an iterator")
-    return advance_iterator(frame, pc)
-
-
-cdef inline Instruction* advance_iterator(Frame* frame, Instruction* pc) noexcept:
-    cdef Word iterator = word_at(frame, pc.c)[0]
-    cdef PyObject* item = next_slot(iterator)(pointer_in(iterator))
-    if unlikely(item == NULL) and pending_error() != NULL:
-        if not error_matches(<PyObject*>StopIteration):
-            return NULL
-        clear_error()
-    drop_pair(frame, pc)
-    if unlikely(item == NULL):
-        return jump_target(pc)
-    put_word(word_at(frame, pc.b), word_of(item))
-    return pc + 1

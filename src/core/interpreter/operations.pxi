@@ -30,8 +30,11 @@ cdef enum Handler:
     DO_ADD_INTS, DO_SUB_INTS, DO_MUL_INTS, DO_FLOORDIV_INTS, DO_MOD_INTS
     DO_LSHIFT_INTS, DO_RSHIFT_INTS, DO_AND_INTS, DO_OR_INTS, DO_XOR_INTS, DO_TRUEDIV_INTS, DO_COMPARE_INTS
     DO_ADD_FLOATS, DO_SUB_FLOATS, DO_MUL_FLOATS, DO_TRUEDIV_FLOATS, DO_COMPARE_FLOATS, DO_COMPARE_STRS
-    DO_GET_ITEM, DO_SET_ITEM, DO_GET_KEY, DO_APPEND_STR, DO_NEGATE, DO_GET_SLOT, DO_GET_INSTANCE_VALUE
-    DO_LOAD_METHOD, DO_UNPACK
+    DO_GET_ITEM, DO_SET_ITEM, DO_GET_KEY, DO_APPEND_STR, DO_NEGATE, DO_UNPACK
+    # The cases that an instruction learns its way to.
+    DO_GET_MEMBER, DO_GET_SLOT, DO_GET_INSTANCE_VALUE, DO_SET_MEMBER, DO_SET_SLOT, DO_SET_INSTANCE_VALUE
+    DO_LOAD_MEMBER, DO_LOAD_METHOD, DO_LOAD_GLOBAL, DO_LOAD_BUILTIN, DO_STORE_GLOBAL
+    DO_CALL_ANY, DO_CALL_LEN, DO_CALL_APPEND
 
 # The C signature of a helper, and so how it fails.
 cdef enum HelperShape:
@@ -47,9 +50,11 @@ ctypedef int (*BinaryStatus)(PyObject*, PyObject*) noexcept
 ctypedef int (*TernaryStatus)(PyObject*, PyObject*, PyObject*) noexcept
 ctypedef int (*ScalarHelper)(Scalar*, Scalar, Scalar) noexcept
 ctypedef Instruction* (*FrameHelper)(Machine*, Frame*, Instruction*) noexcept
+ctypedef void (*Learner)(Frame*, Instruction*) noexcept
 
 cdef struct Row:
     void* helper
+    Learner learner  # chooses the instruction's handler, before each run of the helper
     const char* operands
     uint8_t shape
     uint8_t handler
@@ -138,6 +143,12 @@ cdef int on_objects(str name, const char* operands, void* helper, Handler handle
     return 0
 
 
+cdef int learns(Learner learner, tuple names) except -1:
+    for name in names:
+        OPERATION_ROWS[(<Operation>OPERATIONS[name]).index].learner = learner
+    return 0
+
+
 cdef Row* define_operator(str name, void* helper, Handler on_ints, Handler on_floats) except NULL:
     import _operator
     cdef int pair
@@ -180,7 +191,7 @@ cdef int define_operations() except -1:
     on_frame("jump_unless", b"Lo", <void*>do_jump_if, DO_JUMP_UNLESS)
     on_frame("jump_if_same", b"Loo", <void*>do_jump_if_same, DO_JUMP_IF_SAME)
     on_frame("jump_unless_same", b"Loo", <void*>do_jump_if_same, DO_JUMP_UNLESS_SAME)
-    on_frame("advance", b"LOo", <void*>do_advance, DO_ADVANCE)  # stores an iterator's next item, or jumps
+    on_frame("advance", b"LOo", <void*>do_advance)  # stores an iterator's next item, or jumps
     on_objects("find_case", b"Ioo", <void*>find_case)
 
     # Registers and cells.
@@ -200,9 +211,9 @@ cdef int define_operations() except -1:
     on_frame("delete_global", b"o", <void*>do_delete_global)
 
     # Functions. The second operand of a call is the names of its keyword arguments, or None.
-    on_frame("call", b"Ooo*", <void*>do_call, DO_CALL)
+    on_frame("call", b"Ooo*", <void*>do_call)
     on_frame("load_method", b"OOoo", <void*>do_load_method)  # a function, and its receiver or nothing
-    on_frame("call_method", b"Ooo*", <void*>do_call_method, DO_CALL_METHOD)  # the first listed is that receiver
+    on_frame("call_method", b"Ooo*", <void*>do_call_method)  # the first listed is that receiver
     on_frame("call_splat", b"Oooo", <void*>do_call_splat)  # with a list and a dict
     on_frame("site", b"O*", <void*>do_site)  # a constant call site, the names of the keywords, the arguments
     on_objects("add_keyword", b"ooo", <void*>add_keyword)
@@ -261,7 +272,7 @@ cdef int define_operations() except -1:
     on_objects("invert", b"Oo", <void*>PyNumber_Invert)
     on_objects("abs", b"Oo", <void*>PyNumber_Absolute)
     on_objects("contains", b"Ioo", <void*>PySequence_Contains)
-    on_frame("getattr", b"Ooo", <void*>do_get_member)
+    on_objects("getattr", b"Ooo", <void*>PyObject_GetAttr)
     on_objects("setattr", b"ooo", <void*>PyObject_SetAttr)
     on_objects("delattr", b"oo", <void*>delete_member)
     on_objects("is_instance", b"Ioo", <void*>PyObject_IsInstance)
@@ -329,6 +340,11 @@ cdef int define_operations() except -1:
     on_scalars("pow_float", b"Fff", <void*>pow_float)
     on_scalars("neg_float", b"Ff", <void*>neg_float)
     on_scalars("abs_float", b"Ff", <void*>abs_float)
+
+    learns(learn_member, ("getattr", "setattr", "load_method"))
+    learns(learn_global, ("load_global", "store_global"))
+    learns(learn_callee, ("call", "call_method"))
+    learns(learn_iterator, ("advance",))
     return 0
 
 

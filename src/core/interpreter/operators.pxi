@@ -230,17 +230,3 @@ cdef Instruction* append_in_place(Frame* frame, Instruction* pc) noexcept:
     word_at(frame, pc.b)[0] = UNSET
     append_str(&text, pointer_in(word_at(frame, pc.c)[0]))
     return finish(frame, pc, text)
-
-
-cdef inline bint replace_item(Frame* frame, Instruction* pc, PyObject** item) noexcept:
-    cdef Word* value = word_at(frame, pc.d)
-    cdef PyObject* box = NULL if value[0] == UNSET else object_from(value[0])
-    if box == NULL:
-        clear_error()
-        return False
-    value[0] = word_of(box)
-    box, item[0] = item[0], new_ref(box)
-    frame.pc = pc
-    decref(box)
-    drop_operands(frame, pc)
-    return True

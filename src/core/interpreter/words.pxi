@@ -73,7 +73,7 @@ cdef inline PyObject* object_from(Word word) noexcept:
     if is_pointer(word):
         return pointer_in(word)
     if word & TAG_BITS == TAG_INT:
-        return new_int(<int64_t>word >> 2)
+        return fs_new_int(<int64_t>word >> 2)
     read_float(word, &number)
     return new_float(number)
 

@@ -12,6 +12,24 @@ from .emitter import Local
 from .lowering import OPERATIONS
 
 
+class Memo(NamedTuple):
+    """What an instruction has found out about a class, which holds while the class has the version tag `key`."""
+
+    kind: str
+    """One of those in memos.pxi."""
+    cls: Any
+    """For a "callee", the first that was called: itself, or a closure's Code, or its class if neither can be kept."""
+    key: int
+    offset: int
+    """The index of a slot's word or of an instance's value, or -1. For a "callee", whether it was a bound method."""
+    value: Any
+    """The class's member."""
+    key_count: int
+    """How many names the instances had between them; -1 if they can have none, and -2 if each has a dict."""
+    of_class: bool
+    """Whether the operand is `cls` itself, and not an instance of it."""
+
+
 class Instruction(NamedTuple):
     operation: Operation
     operands: tuple[Any, ...]
@@ -26,6 +44,7 @@ class Instruction(NamedTuple):
     """The binder whose shortcut this is."""
     site: CallSite[Any] | None
     """The site of that binder, if the shortcut has ever had to fall back to it."""
+    memos: list[Memo]
 
     def lettered(self) -> Iterator[tuple[str, Any]]:
         """Each operand with its letter from the operation table."""
@@ -62,6 +81,7 @@ def instructions(code: Code) -> list[Instruction]:
             handler,
             seen,
             *code.fallback_at(index),
+            [Memo(*each) for each in code.memos_at(index)],
         )
         for index, ((name, *operands), place, handler, seen) in enumerate(code.instructions())
     ]
@@ -129,11 +149,17 @@ def disassemble(code: Code) -> str:
             notes.append(f"catch at {instruction.handler}")
         if instruction.binder is not None:
             notes.append(f"for {instruction.binder!r}")
-        if instruction.seen:
+        if instruction.memos:
+            notes.append("rules " + " ".join(map(_describe_memo, instruction.memos)))
+        elif instruction.seen and not instruction.operation.name.startswith("call"):
             notes.append("rules " + " ".join([f"({a.__name__}, {b.__name__})" for a, b in instruction.seen]))
         text = f"{index:4}  {instruction.operation.name} {operands}"
         lines.append(f"{text:48}  ; {'; '.join(notes)}" if notes else text.rstrip())
     return "\n".join(lines)
+
+
+def _describe_memo(memo: Memo) -> str:
+    return f"({getattr(memo.cls, '__name__', memo.cls)}: {memo.kind.replace('_', ' ')})"
 
 
 def _describe(code: Code, letter: str, operand: Any) -> str:
