@@ -28,7 +28,6 @@ cdef class Code:
     cdef readonly bytes kinds
     cdef readonly tuple values
     cdef readonly object trace
-    cdef object __weakref__
     # For tiering: see heat.pxi.
     cdef public double heat  # the seconds in the interpreter
     cdef readonly double sampled_steps

@@ -12,7 +12,7 @@ cdef extern from "Python.h":
         PyObject* (*tp_new)(PyTypeObject*, PyObject*, PyObject*) noexcept
 
     PyTypeObject PyType_Type, PyModule_Type, PyProperty_Type, PyClassMethod_Type, PyStaticMethod_Type
-    unsigned long Py_TPFLAGS_HEAPTYPE, Py_TPFLAGS_IMMUTABLETYPE, Py_TPFLAGS_METHOD_DESCRIPTOR
+    unsigned long Py_TPFLAGS_METHOD_DESCRIPTOR
     bint is_tracked "PyObject_GC_IsTracked"(PyObject*)
 
 

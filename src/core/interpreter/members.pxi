@@ -46,7 +46,7 @@ cdef inline bint find_own_attribute(PyObject* owner, Memo* memo, PyObject* name,
     return attributes == NULL or fs_is_plain_dict(attributes)
 
 
-cdef inline PyObject* find_member(
+cdef inline PyObject* read_by_memo(
     Instruction* pc, Memo* memo, PyObject* owner, PyObject* name, PyObject** receiver
 ) noexcept:
     """Borrowed. If the member is a function that wants a receiver, that is given too."""
@@ -91,7 +91,7 @@ cdef inline PyObject* member_of_class(Memo* memo, PyObject* cls, PyObject** rece
 cdef inline PyObject* find_value(Frame* frame, Instruction* pc, Memo* memo) noexcept:
     """What a `getattr` gives, unless that is a new bound method."""
     cdef PyObject* receiver = NULL
-    cdef PyObject* member = find_member(pc, memo, object_in(frame, pc.b), object_in(frame, pc.c), &receiver)
+    cdef PyObject* member = read_by_memo(pc, memo, object_in(frame, pc.b), object_in(frame, pc.c), &receiver)
     return member if receiver == NULL else NULL
 
 
@@ -122,7 +122,7 @@ cdef inline void put_method(Frame* frame, Instruction* pc, PyObject* function) n
 cdef inline bint load_known_member(Frame* frame, Instruction* pc) noexcept:
     cdef PyObject* owner = object_in(frame, pc.c)
     cdef PyObject* receiver = NULL
-    cdef PyObject* member = find_member(pc, memo_for(pc, word_of(owner)), owner, object_in(frame, pc.d), &receiver)
+    cdef PyObject* member = read_by_memo(pc, memo_for(pc, word_of(owner)), owner, object_in(frame, pc.d), &receiver)
     if unlikely(member == NULL):
         return False
     if likely(receiver == owner):
