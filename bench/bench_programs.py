@@ -1,0 +1,24 @@
+"""PyStone and pyperformance's programs, unchanged, against CPython: interpreted, and with default settings once warm."""
+
+import pytest
+
+from bench.programs import PROGRAMS, TUNED, load, path_of, warm
+
+
+def targets(name, pystone, least):
+    return {"CPython": pystone if name == "pystone" else least if name in TUNED else 1}
+
+
+@pytest.fixture(params=PROGRAMS)
+def name(request):
+    if path_of(request.param) is None:
+        pytest.skip(f"{request.param} is not installed")
+    return request.param
+
+
+def test_interpreted(race, name):
+    race({"fastsite": load(name, "interpret"), "CPython": load(name)}, targets(name, 1, 0.8), rounds=5)
+
+
+def test_native(race, name):
+    race({"fastsite": warm(load(name, "auto")), "CPython": load(name)}, targets(name, 3.6, 1.5), rounds=5)
