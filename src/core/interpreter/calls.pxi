@@ -126,15 +126,19 @@ cdef inline Instruction* finish_host_call(
     Frame* frame, Instruction* pc, PyObject* target, PyObject** args, Py_ssize_t count, PyObject* names
 ) noexcept:
     cdef size_t nargsf = count | PY_VECTORCALL_ARGUMENTS_OFFSET
-    cdef PyObject* result = (
-        fs_call_directly(target, args, nargsf) if names == NULL else fs_call(target, args, nargsf, names)
-    )
+    cdef PyObject* result
+    show_frame(frame)
+    if unlikely(reads_callers_variables(target)):
+        result = (<VariableReader>call_with_variables)(frame, target, args, nargsf, names)
+    else:
+        result = fs_call_directly(target, args, nargsf) if names == NULL else fs_call(target, args, nargsf, names)
     if pc.listed != NULL and result != NULL:
         drop_listed(frame, pc)
     return finish(frame, pc, result)
 
 
 ctypedef Instruction* (*ConstructorEnd)(Machine*, Frame*, Word) noexcept
+ctypedef PyObject* (*VariableReader)(Frame*, PyObject*, Arguments, size_t, PyObject*) noexcept
 ctypedef Instruction* (*HostCaller)(Frame*, Instruction*, int) noexcept
 ctypedef Instruction* (*Invoker)(Machine*, Frame*, Instruction*, PyObject** args, Py_ssize_t count) except NULL
 

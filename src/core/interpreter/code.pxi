@@ -6,7 +6,6 @@ cdef class Code:
 
     lower()                       calls `assemble`
     describe(name)                `__name__`, `__code__` or another attribute of its functions
-    stub_at(place)                a Python code object that stands for that place in a traceback
     unset_error(place, n, free)   the exception for reading register n, or cell n of the closure, before it is set
     snapshot(place, ...)          the frame that debuggers see
     reduce(function, state)       how a function is pickled
@@ -24,7 +23,11 @@ cdef class Code:
     cdef list places
     cdef list binders  # of the instructions that are shortcuts
     cdef dict fallback_sites  # by the index of a binder, made on first use
-    cdef dict stubs  # by the index of a place, made by the first error
+    # What its Python frames are like. Without the fields it has none.
+    cdef dict stub_fields
+    cdef object start
+    cdef int namespace
+    cdef object stub
     cdef readonly bytes kinds
     cdef readonly tuple values
     cdef readonly object trace
@@ -64,6 +67,8 @@ cdef class Code:
         assembler.kinds, assembler.values, assembler.free_count = kinds, values, self.free_count
         if not 0 <= positional_only <= positional <= len(parameter_names) <= object_count - has_star - has_double_star:
             assembler.reject("the parameters do not fit the registers")
+        if self.stub_fields is not None and self.namespace >= object_count:
+            assembler.reject("the namespace is not in a register")
         assembler.assemble(tuple(program), object_count)
         cdef Body* body = &assembler.body
         cdef int frame_bytes = sizeof(Frame) + (body.object_count + body.fixed_count) * sizeof(Word)
@@ -91,6 +96,17 @@ cdef class Code:
         prepare_code(self)
         self.calls_left = self.iterations_left = min(count, INT64_MAX)
         set_counting(self, True)
+
+    def describe_frames(self, dict fields not None, object start, int namespace) -> None:
+        """Before `assemble`, give the fields of a Python code object and the Span where it begins.
+
+        `namespace` says what `f_locals` is: -1 for the variables, -2 for the globals, or the number of a parameter.
+        """
+        if namespace < GLOBAL_NAMESPACE:
+            raise ValueError(f"there is no parameter {namespace}")
+        with cython.critical_section(self):
+            if self.body.start == NULL and self.stub_fields is None:
+                self.stub_fields, self.start, self.namespace = fields, start, namespace
 
     @property
     def is_prepared(self) -> bool:

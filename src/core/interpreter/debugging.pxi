@@ -1,19 +1,46 @@
 # What debuggers see: snapshots of frames, the guest stack and trace events.
 
-cdef object snapshot_frame(Frame* frame):
+cdef tuple state_of(Frame* frame, dict registers):
+    """The place, the function, and the values of the registers by number, put in a dict that was made before.
+
+    This changes nothing in the frame, and starts no collection until it has read it all.
+    """
     cdef Body* body = frame.body
-    cdef bytes kinds = (<Code>body.code).kinds
+    cdef Code code = <Code>body.code
     cdef int number
-    registers = {}
+    cdef Word word
+    cdef double real = 0
+    place, function = code.places[place_of(frame).source], <object>frame.function
     for number in range(body.object_count):
-        if object_registers(frame)[number] != UNSET:
-            registers[number] = <object>object_at(frame, offset_of_register(number))
+        word = object_registers(frame)[number]
+        if is_pointer(word):
+            registers[number] = <object>pointer_in(word)
+        elif read_float(word, &real):
+            registers[number] = real
+        elif word != UNSET:
+            registers[number] = <int64_t>word >> 2
     for number in range(-body.fixed_count, 0):
-        if kinds[-number - 1] == c'I':
+        if code.kinds[-number - 1] == c'I':
             registers[number] = scalar_at(frame, offset_of_register(number)).i
-        elif kinds[-number - 1] == c'F':
+        elif code.kinds[-number - 1] == c'F':
             registers[number] = scalar_at(frame, offset_of_register(number)).f
-    return ask_code(frame, "snapshot", (<object>frame.function, registers))
+    return place, function, registers
+
+
+cdef object snapshot_frame(Frame* frame):
+    return ask_code(frame, "snapshot", state_of(frame, {})[1:])
+
+
+cdef bint is_running_here(Frame* wanted) noexcept:
+    """Whether a frame, which may have been freed, is on this thread's guest stack."""
+    cdef Frame* entry = <Frame*>fs_guest_thread.entry
+    cdef Frame* frame = NULL
+    while entry != NULL and frame != wanted:
+        frame = entry.innermost
+        while frame != NULL and frame != wanted:
+            frame = frame.caller
+        entry = entry.outer_entry
+    return frame == wanted
 
 
 def guest_stack() -> list:

@@ -6,7 +6,6 @@ cdef extern from "Python.h":
     object new_python_frame "(PyObject *)PyFrame_New"(ThreadState*, PythonCode*, object globals, PyObject* locals)
     int push_traceback_entry "(PyTraceBack_Here)"(PythonFrame*) except -1
     bint is_exception_class "PyExceptionClass_Check"(object)
-    bint is_python_code "PyCode_Check"(object)
     bint exception_matches "PyErr_GivenExceptionMatches"(object, object)
 
 
@@ -58,30 +57,21 @@ cdef Instruction* do_leave_handler(Machine* machine, Frame* frame, Instruction* 
     return pc + 1
 
 
-cdef object python_frame_for(Frame* frame):
-    cdef dict stubs = stubs_of(<Code>frame.body.code)
-    stub = stubs.get(place_of(frame).source)
-    if stub is None:
-        stub = ask_code(frame, "stub_at", ())
-        if not is_python_code(stub):
-            raise TypeError("stub_at() must return a code object")
-        stubs[place_of(frame).source] = stub
-    return new_python_frame(fs_thread_state(), <PythonCode*>stub, (<Function>frame.function).globals, NULL)
-
-
-cdef dict stubs_of(Code code):
-    stubs = {} if code.stubs is None else None
-    with cython.critical_section(code):
-        if code.stubs is None:
-            code.stubs = stubs
-        return code.stubs
-
-
 cdef int note_argument(Frame* frame, object error) except -1:
     """Names the parameter, if the frame was checking an argument against its type."""
     place = (<Code>frame.body.code).places[place_of(frame).source]
     if type(place) is tuple and len(<tuple>place) == 4:
         error.add_note(f"in the argument {place[3]!r} of {(<object>frame.function).__qualname__}()")
+    return 0
+
+
+cdef int drop_hidden_entries(object error) except -1:
+    """A language's helpers that are written in Python stay out of tracebacks, as those written in C would."""
+    first = entry = error.__traceback__
+    while entry is not None and (<dict>entry.tb_frame.f_globals).get("__guest_helpers__") is True:
+        entry = entry.tb_next
+    if entry is not first:
+        error.__traceback__ = entry
     return 0
 
 
@@ -104,7 +94,9 @@ cdef void add_traceback_entry(Frame* frame) noexcept:
     try:
         error = reworded_overflow(frame, error)
         note_argument(frame, error)
-        python_frame = python_frame_for(frame)
+        drop_hidden_entries(error)
+        show_frame(frame)
+        python_frame = python_frame_of(frame)
     except Exception:
         python_frame = None
     except BaseException as interruption:

@@ -42,6 +42,7 @@ cdef struct Place:
     MemoTable* memos
 
 cdef struct Frame "Frame"
+cdef struct Shadow
 
 cdef struct Body "Body":
     Instruction* start  # NULL until the code is prepared
@@ -63,6 +64,8 @@ cdef struct Frame "Frame":
     Frame* caller       # NULL in an entry frame, the first of a run of the interpreter
     PyObject* instance  # what the caller is given, if this is the `__init__` of a class that it called
     bint is_kept        # whether it becomes a spare when it is released
+    Shadow* shadow      # its Python frame, or NULL
+    Shadow* shown       # the same, while that is on the thread's chain
     # In entry frames only. These links are not on the C stack, which a greenlet may swap out.
     Frame* innermost
     Frame* outer_entry
@@ -124,6 +127,7 @@ cdef Frame* allocate_frame "fs_allocate_frame"(Body* body) noexcept:
     cdef Frame* frame = <Frame*>(block + below)
     frame.body, frame.is_kept = body, not FS_FREE_THREADED and body.spares_wanted > 0
     frame.instance = NULL
+    frame.shadow = frame.shown = NULL
     if frame.is_kept:
         body.spares_wanted -= 1
     for i in range(body.object_count):
@@ -132,6 +136,8 @@ cdef Frame* allocate_frame "fs_allocate_frame"(Body* body) noexcept:
 
 
 cdef inline void free_frame(Frame* frame) noexcept:
+    if frame.shadow != NULL:
+        free_shadow(frame.shadow)
     PyMem_Free(<Word*>frame - frame.body.fixed_count)
 
 
@@ -161,10 +167,23 @@ cdef inline void clear_registers(Word* first, Py_ssize_t count) noexcept:
 
 cdef inline void release_frame(Frame* frame) noexcept:
     """The frame must be off the guest stack already, since finalizers run."""
+    if likely(frame.is_kept):
+        empty_frame(frame, True)
+    else:
+        release_unusual_frame(frame)
+
+
+cdef void release_unusual_frame "fs_release_unusual_frame"(Frame* frame) noexcept:
+    if frame.shadow != NULL and frame.shadow.is_open:
+        close_shadow(frame)
+    empty_frame(frame, frame.is_kept)
+
+
+cdef inline void empty_frame(Frame* frame, bint is_kept) noexcept:
     cdef Body* body = frame.body
     cdef PyObject* function = frame.function
     clear_registers(object_registers(frame), body.object_count)
-    if likely(frame.is_kept):
+    if is_kept:
         frame.caller = body.spare
         body.spare = frame
     else:

@@ -12,6 +12,7 @@ cdef class Function:
     cdef object globals  # a dict, perhaps of a subclass
     cdef object builtins  # any mapping
     cdef object module
+    cdef object stand_in  # for its Python frames; None until one is needed
     cdef tuple defaults  # or None
     cdef object keyword_defaults  # a dict, or None
     cdef dict attributes  # whichever of `__name__` and its kin have been set; or None
@@ -200,7 +201,11 @@ cdef Instruction* do_make_function(Machine* machine, Frame* frame, Instruction* 
     cdef int i
     closure = tuple([<object>object_at(frame, pc.listed[i] & ~1) for i in range(pc.d)])
     cdef Function maker = <Function>frame.function
-    function = Function.__new__(Function, <object>object_at(frame, pc.b), closure, maker.globals, maker.builtins)
+    cdef Function function = Function.__new__(
+        Function, <object>object_at(frame, pc.b), closure, maker.globals, maker.builtins
+    )
+    if function.module is maker.module:
+        function.stand_in = stand_in_of(maker)
     drop_listed(frame, pc)
     return finish_with(frame, pc, function)
 

@@ -21,6 +21,7 @@ cdef class Resumable:
     """What compiled generators, coroutines and asynchronous generators have in common."""
 
     cdef Frame* frame  # NULL when it has finished
+    cdef Frame* home   # the same, while it runs too; it dangles afterwards
     cdef bint running
     cdef ExceptionState handling
     cdef object function
@@ -116,6 +117,7 @@ cdef class Resumable:
         machine.in_generator = True
         # The collector must not look at a frame that runs, nor at one that is being released.
         self.frame = NULL
+        note_suspension(frame, False)
         self.handling.previous_item, machine.state.exc_info = machine.state.exc_info, &self.handling
         if helper == <void*>do_delegate:
             machine.sent, machine.thrown = <PyObject*>sent, NULL if thrown is None else <PyObject*>thrown
@@ -128,6 +130,7 @@ cdef class Resumable:
         cdef PyObject* result = (<EntryRunner>run_entry)(&machine, frame, pc)
         machine.state.exc_info = self.handling.previous_item
         if machine.suspended:
+            hide_frame(frame)
             self.frame = frame
         finished[0] = not machine.suspended
         if result == NULL:
@@ -167,12 +170,18 @@ cdef class Resumable:
             return <object>object_at(self.frame, self.frame.pc.b) if self.waits_at() == <void*>do_delegate else None
 
     cdef object python_frame(self):
-        """A stand-in for the frame, with its file, line and name. None when it has finished."""
+        """None when it has finished."""
         if self.running:
-            return new_python_frame(fs_thread_state(), <PythonCode*>self.function.__code__, {}, NULL)
+            if is_running_here(self.home):
+                return python_frame_of(self.home)
+            return lone_python_frame(self.function, (<Function>self.function).code.start)
         self.claim()
         try:
-            return None if self.frame == NULL else python_frame_for(self.frame)
+            if self.frame == NULL:
+                return None
+            python_frame = python_frame_of(self.frame)
+            note_suspension(self.frame, True)
+            return python_frame
         finally:
             self.unclaim()
 
@@ -197,6 +206,8 @@ cdef int traverse_resumable(PyObject* resumable, visitproc visit, void* context)
     if frame == NULL:
         return status
     status = status or visit(frame.function, context) or fs_visit(handled, visit, context)
+    if frame.shadow != NULL:
+        status = status or fs_visit(frame.shadow.locals, visit, context)
     for i in range(frame.body.object_count):
         if not status and is_pointer(object_registers(frame)[i]):
             status = visit(pointer_in(object_registers(frame)[i]), context)
@@ -243,7 +254,8 @@ cdef Instruction* do_start(Machine* machine, Frame* frame, Instruction* pc) exce
         else CompiledAsyncGenerator.__new__(CompiledAsyncGenerator) if pc.b == ASYNC_GENERATOR
         else CompiledGenerator.__new__(CompiledGenerator)
     )
-    resumable.function, resumable.frame = <object>frame.function, frame
+    resumable.function, resumable.frame, resumable.home = <object>frame.function, frame, frame
+    hide_frame(frame)
     if frame.caller == NULL:
         return suspend(machine, new_ref(<PyObject*>resumable))
     return give_to_caller(pop_frame(machine, frame), word_of(new_ref(<PyObject*>resumable))).pc + 1

@@ -1,7 +1,6 @@
 # Global variables: the items of a dict that a function holds, with its built-ins behind them.
 
 cdef extern from "Python.h":
-    int store_in_dict "PyDict_SetItem"(object, object, object) except -1
     bint is_module "PyModule_Check"(object)
     PyObject* dict_of_module "PyModule_GetDict"(object) except NULL
 
@@ -35,14 +34,19 @@ cdef Instruction* do_load_global(Machine* machine, Frame* frame, Instruction* pc
 
 cdef Instruction* do_store_global(Machine* machine, Frame* frame, Instruction* pc) except NULL:
     name, value = <object>object_at(frame, pc.b), <object>object_at(frame, pc.c)
-    store_in_dict((<Function>frame.function).globals, name, value)
+    (<Function>frame.function).globals[name] = value
     drop_operands(frame, pc)
     return pc + 1
 
 
 cdef Instruction* do_delete_global(Machine* machine, Frame* frame, Instruction* pc) except NULL:
     name = <object>object_at(frame, pc.b)
-    if dict.pop((<Function>frame.function).globals, name, NO_VALUE) is NO_VALUE:
+    cdef bint is_defined = True
+    try:
+        del (<Function>frame.function).globals[name]
+    except KeyError:
+        is_defined = False
+    if not is_defined:
         raise ask_errors(<Code>frame.body.code, "undefined_global", (name,))
     drop_operands(frame, pc)
     return pc + 1

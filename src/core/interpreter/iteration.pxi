@@ -54,6 +54,7 @@ cdef Instruction* do_advance(Machine* machine, Frame* frame, Instruction* pc) ex
 
 cdef inline Instruction* advance_iterator(Frame* frame, Instruction* pc) noexcept:
     cdef Word iterator = word_at(frame, pc.c)[0]
+    show_frame(frame)
     cdef PyObject* item = next_slot(iterator)(pointer_in(iterator))
     if unlikely(item == NULL) and pending_error() != NULL:
         if not error_matches(<PyObject*>StopIteration):

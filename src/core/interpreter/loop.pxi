@@ -19,6 +19,8 @@ cdef Instruction* perform_fully(Machine* machine, Frame* frame, Instruction* pc)
     cdef PyObject* first
     cdef Scalar result, second
     cdef int status
+    if not row.is_quiet:
+        show_frame(frame)
     if has_fallback(frame) and unlikely(must_fall_back(frame, pc, row)):
         return fall_back(machine, frame, pc, row)
     if row.shape == TAKES_FRAME:

@@ -61,6 +61,7 @@ cdef struct Row:
     uint8_t inputs
     uint8_t outcomes
     bint is_operator
+    bint is_quiet  # whether it runs no host code but finalizers, or else shows the frame itself
     bint names_member  # whether its second input is the name of a member
     uint8_t[<int>PAIR_COUNT] primitives
 
@@ -83,6 +84,12 @@ cdef Row[256] OPERATION_ROWS
 cdef dict OPERATIONS = {}
 # By the function of the `operator` module that means the same, which is how a rule names a primitive as its target.
 cdef dict OPERATORS_BY_FUNCTION = {}
+
+cdef set QUIET_OPERATIONS = set("""
+    move check_set jump_if_same jump_unless_same is_exactly box_int box_float make_tuple make_list make_slice append
+    make_cell load_cell store_cell clear_cell free_cell load_free load_global make_function set_defaults
+    call call_method call_splat site return start yield catches enter_handler leave_handler
+""".split())
 
 
 @cython.final
@@ -120,6 +127,7 @@ cdef Row* define(str name, const char* operands, HelperShape shape, void* helper
     cdef Row* row = &OPERATION_ROWS[operation.index]
     row.operands, row.shape, row.helper, row.handler = operands, shape, helper, handler
     row.inputs, row.names_member = operation.operands.count("o"), name in ("getattr", "setattr", "delattr")
+    row.is_quiet = shape == GIVES_SCALAR or name in QUIET_OPERATIONS
     return row
 
 
@@ -356,5 +364,6 @@ def operation_table() -> dict[str, Operation]:
     with cython.critical_section(OPERATIONS):
         if not OPERATIONS:
             empty_function = made
+            set_up_python_frames()
             define_operations()
     return dict(OPERATIONS)

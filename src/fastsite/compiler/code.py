@@ -10,8 +10,9 @@ from .._fastsite import Function, boolean, uint64
 from ..expr import Cell, Lambda, Span, void
 from .emitter import Local
 from .errors import PYTHON_ERRORS, Errors
+from .frame_locals import UNSET
 from .lowering import lower
-from .stubs import signature_stub, span_of, stub_at
+from .stubs import signature_stub, span_of
 from .tiering.settings import Policy
 from .tiering.tiered_code import TieredCode
 
@@ -47,6 +48,10 @@ def locals_at(place: Place) -> Iterator[Local]:
     while local is not None:
         yield local
         local = local.previous
+
+
+def _content_of(cell: object) -> Any:
+    return cell.cell_contents if isinstance(cell, Cell) and cell != Cell() else UNSET
 
 
 class LambdaCode(TieredCode):
@@ -89,9 +94,6 @@ class LambdaCode(TieredCode):
     def _span(self, place: Place) -> Span:
         return (place and place[1]) or span_of(self.tree)
 
-    def stub_at(self, place: Place) -> CodeType:
-        return stub_at(self.tree.name, self._span(place))
-
     def unset_error(self, place: Place, number: int, in_closure: bool) -> BaseException:
         wanted = (True, number) if in_closure else (False, 2 * number)
         name = next(
@@ -100,20 +102,27 @@ class LambdaCode(TieredCode):
         return self.errors.unset_variable(name, in_closure)
 
     def snapshot(self, place: Place, function: Function, registers: dict[int, Any]) -> GuestFrame:
+        values = self.variables(place, function, registers)
+        return GuestFrame(function, self._span(place), {name: each for name, each in values.items() if each is not UNSET})
+
+    def variables(self, place: Place, function: Function, registers: dict[int, Any]) -> dict[str, Any]:
+        """The values of the visible variables, or UNSET, in Python's order: those of the closure come last."""
         values: dict[str, Any] = {}
+        shared: dict[str, Any] = {}
         for local in reversed(list(locals_at(place))):
             if local.name.startswith("."):
                 continue
-            values.pop(local.name, None)
-            if local.storage != "register":
-                closure = function.__closure__ or ()
-                cell = closure[local.register] if local.storage == "closure" else registers.get(local.register >> 1)
-                if isinstance(cell, Cell) and cell != Cell():
-                    values[local.name] = cell.cell_contents
-            elif local.register >> 1 in registers:
-                value = registers[local.register >> 1]
-                values[local.name] = _FROM_REGISTER[local.type](value) if local.type in _FROM_REGISTER else value
-        return GuestFrame(function, self._span(place), values)
+            if local.storage == "closure":
+                shared[local.name] = _content_of((function.__closure__ or ())[local.register])
+                continue
+            shared.pop(local.name, None)
+            value = registers.get(local.register >> 1, UNSET)
+            if local.storage == "cell":
+                value = _content_of(value)
+            elif local.type in _FROM_REGISTER:
+                value = _FROM_REGISTER[local.type](value)
+            values[local.name] = value
+        return values | shared
 
     def reduce(self, function: Function, state: object) -> tuple[Any, ...] | str:
         from .pickling import reduce_function

@@ -11,6 +11,7 @@ from ..expr.scopes import scope_of, scope_of_body
 from .emitter import RETURN, Destination, Steps
 from .lower_base import lowers
 from .lower_control import ControlLowering
+from .stubs import describe_frames, group_parameters
 
 OPERATIONS = operation_table()
 
@@ -46,7 +47,8 @@ class Lowering(ControlLowering):
             self.bind(parameter, "cell", self.temporary() - 1)
             self.emit(("make_cell", self.homes[parameter].register))
             self.store(parameter, value)
-            self.emit(("clear", register, 1))
+            if parameter is not self.function.namespace:  # which a Python frame takes from its register
+                self.emit(("clear", register, 1))
             return
         self.bind(parameter, "register", value & ~1)
         if value >= 0 and parameter not in self.scope.deleted:
@@ -80,22 +82,10 @@ class Lowering(ControlLowering):
         return self.convert(mark, function, object, object, destination)
 
 
-def group_parameters(function: Lambda) -> tuple[list[Variable], int, int, bool, bool]:
-    """The parameters in the order of a code object's, the counts of the positional-only and of all the positional ones,
-    and whether there are `*args` and `**kwargs`."""
-    kinds = list(map(kind_of_parameter, function.parameters))
-    positional_only = kinds.count("positional_only")
-    positional = positional_only + kinds.count("positional_or_keyword")
-    parameters, star, double_star = list(function.parameters), "var_positional" in kinds, "var_keyword" in kinds
-    if star:
-        parameters.insert(len(kinds) - 1 - double_star, parameters.pop(positional))
-    return parameters, positional_only, positional, star, double_star
-
-
 def lower(function: Lambda, code: Code, new_code: Callable[[Lambda, int], Code]) -> None:
     """Lowers a lambda, and assembles the result into `code`. The lambdas in it get theirs from `new_code`."""
     scope = scope_of_body(function)
-    parameters, positional_only, positional, star, double_star = group_parameters(function)
+    parameters, positional_only, positional, star, double_star = grouped = group_parameters(function)
     volatile: set[Variable] = set()
     count = -1
     while count != len(volatile):
@@ -105,6 +95,7 @@ def lower(function: Lambda, code: Code, new_code: Callable[[Lambda, int], Code])
         lowering.lower_function(parameters)
     names = tuple([parameter.name for parameter in parameters[: len(parameters) - star - double_star]])
     kinds, values = "".join(lowering.kinds).encode(), tuple(lowering.values)
+    describe_frames(function, grouped, code)
     code.assemble(
         lowering.program, lowering.most_objects, kinds, values, names, positional_only, positional, star, double_star
     )

@@ -64,7 +64,7 @@ class Scope:
         for frame in reversed(self.frames):
             if frame.f_locals is self.globals:
                 continue
-            is_class_body = not frame.f_code.co_flags & inspect.CO_OPTIMIZED and frame.f_code.co_name != "<module>"
+            is_class_body = not frame.f_code.co_flags & inspect.CO_NEWLOCALS and frame.f_code.co_name != "<module>"
             # A method named `list` or `date` is not what an annotation of that name means.
             names.update((k, v) for k, v in frame.f_locals.items() if not (is_class_body and _is_method(v)))
         return names | {parameter.__name__: parameter for parameter in getattr(self.function, "__type_params__", ())}

@@ -1,0 +1,91 @@
+# A compiled function's variables as Python code sees them: `f_locals`, `locals()` and the default scope of `eval`.
+
+# The built-ins that need more than a view. They are set with the operation table.
+cdef PyObject* READERS_OF_VARIABLES[5]
+cdef object view_class = FrameView
+
+
+cdef class FrameView:
+    """The base of a guest frame's `f_locals`, which follows the frame while it runs and keeps its last state."""
+
+    cdef Frame* frame
+    cdef tuple last_state
+    cdef bint is_suspended  # kept only where there is no GIL
+    cdef public dict added  # what Python code has stored, or None
+
+    def state(self) -> tuple | None:
+        """The arguments of the code's `snapshot`, or None if they are lost."""
+        registers = {}
+        with cython.critical_section(self):
+            if self.frame == NULL:
+                return self.last_state
+            # Without a GIL, a running frame could change under any reader but its own thread.
+            if FS_FREE_THREADED and not (self.is_suspended or is_running_here(self.frame)):
+                return None
+            return state_of(self.frame, registers) if self.frame.shadow != NULL and self.frame.shadow.is_open else None
+
+    cdef void detach(self, bint is_wanted) noexcept:
+        try:
+            state = state_of(self.frame, {}) if is_wanted else None
+        except MemoryError:
+            state = None
+        with cython.critical_section(self):
+            self.last_state, self.frame = state, NULL
+
+
+cdef inline void note_suspension(Frame* frame, bint is_suspended) noexcept:
+    """Without a GIL, tells other threads whether they may read a generator's frame."""
+    cdef FrameView view
+    if FS_FREE_THREADED and frame.shadow != NULL and frame.shadow.is_open:
+        view = view_in(frame)
+        if view is not None:
+            with cython.critical_section(view):
+                view.is_suspended = is_suspended
+
+
+def set_view_class(cls: object, /) -> None:
+    """Name the subclass of FrameView that guest frames use. Its method `variables()` is what `locals()` gives."""
+    global view_class
+    if not issubclass(cls, FrameView):
+        raise TypeError(f"{cls!r} is not a subclass of FrameView")
+    view_class = cls
+
+
+cdef int set_up_python_frames() except -1:
+    global host_frames_are_known
+    for index, name in enumerate(("locals", "vars", "eval", "exec", "globals")):
+        reader = PYTHON_BUILTINS[name]
+        READERS_OF_VARIABLES[<int>index] = new_ref(<PyObject*>reader)
+    host_frames_are_known = fs_knows_host_frames(empty_function, {})
+    return 0
+
+
+cdef inline bint reads_callers_variables(PyObject* target) noexcept:
+    return (
+        target == READERS_OF_VARIABLES[0] or target == READERS_OF_VARIABLES[1] or target == READERS_OF_VARIABLES[2]
+        or target == READERS_OF_VARIABLES[3] or target == READERS_OF_VARIABLES[4]
+    )
+
+
+cdef PyObject* call_with_variables(
+    Frame* frame, PyObject* target, Arguments args, size_t nargsf, PyObject* names
+) except NULL:
+    """Calls one of those built-ins with a true dict for the locals, and the true globals."""
+    cdef Py_ssize_t count = PyVectorcall_NARGS(nargsf)
+    cdef bint evaluates = target == READERS_OF_VARIABLES[2] or target == READERS_OF_VARIABLES[3]
+    if frame.shown == NULL or (count > 1 and args[1] != NONE_OBJECT if evaluates else count > 0):
+        return fs_call(target, args, nargsf, names)
+    cdef HostFrame* host = &frame.shown.host
+    cdef PyObject* shown_globals = host.f_globals
+    cdef int* frames_left
+    variables = <object>host.f_locals
+    if view_in(frame) is not None and target != READERS_OF_VARIABLES[4]:
+        frames_left = lend_frames()
+        try:
+            variables = variables.variables()
+        finally:
+            frames_left[0] -= LENT_FRAMES
+    host.f_locals, host.f_globals = <PyObject*>variables, <PyObject*>(<Function>frame.function).globals
+    cdef PyObject* result = fs_call(target, args, nargsf, names)
+    host.f_locals, host.f_globals = frame.shown.locals, shown_globals
+    return result
