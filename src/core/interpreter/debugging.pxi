@@ -1,30 +1,36 @@
 # What debuggers see: snapshots of frames, the guest stack and trace events.
 
 cdef tuple state_of(Frame* frame, dict registers):
-    """The place, the function, and the values of the registers by number, put in a dict that was made before.
+    """The place, the function, and the registers of the visible variables by number, put in a dict made before.
 
-    This changes nothing in the frame, and starts no collection until it has read it all.
+    This changes nothing in the frame, and starts no collection until it has read it all. Temporaries are left out:
+    one may hold the exception whose traceback is about to hold this state.
     """
-    cdef Body* body = frame.body
-    cdef Code code = <Code>body.code
+    cdef Code code = <Code>frame.body.code
     cdef int number
-    cdef Word word
-    cdef double real = 0
     place, function = code.places[place_of(frame).source], <object>frame.function
-    for number in range(body.object_count):
-        word = object_registers(frame)[number]
-        if is_pointer(word):
-            registers[number] = <object>pointer_in(word)
-        elif read_float(word, &real):
-            registers[number] = real
-        elif word != UNSET:
-            registers[number] = <int64_t>word >> 2
-    for number in range(-body.fixed_count, 0):
-        if code.kinds[-number - 1] == c'I':
-            registers[number] = scalar_at(frame, offset_of_register(number)).i
-        elif code.kinds[-number - 1] == c'F':
-            registers[number] = scalar_at(frame, offset_of_register(number)).f
+    local = None if place is None else place[2]
+    while local is not None:
+        number = local.register >> 1
+        if local.storage != "closure" and not (<str?>local.name).startswith("."):
+            if not -frame.body.fixed_count <= number < frame.body.object_count:
+                raise ValueError(f"there is no register {number}")
+            value = value_of_register(frame, number)
+            if value is not NO_VALUE:
+                registers[number] = value
+        local = local.previous
     return place, function, registers
+
+
+cdef object value_of_register(Frame* frame, int number):
+    cdef Scalar content = scalar_at(frame, offset_of_register(number))[0]
+    if number < 0:
+        return <object>content.f if (<Code>frame.body.code).kinds[-number - 1] == c'F' else <object>content.i
+    if is_pointer(content.u):
+        return <object>pointer_in(content.u)
+    if read_float(content.u, &content.f):
+        return content.f
+    return NO_VALUE if content.u == UNSET else <object>(content.i >> 2)
 
 
 cdef object snapshot_frame(Frame* frame):

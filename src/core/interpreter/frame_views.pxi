@@ -1,5 +1,7 @@
 # A compiled function's variables as Python code sees them: `f_locals`, `locals()` and the default scope of `eval`.
 
+from cpython.version cimport PY_VERSION_HEX
+
 # The built-ins that need more than a view. They are set with the operation table.
 cdef PyObject* READERS_OF_VARIABLES[5]
 cdef object view_class = FrameView
@@ -27,7 +29,7 @@ cdef class FrameView:
     cdef void detach(self, bint is_wanted) noexcept:
         try:
             state = state_of(self.frame, {}) if is_wanted else None
-        except MemoryError:
+        except Exception:
             state = None
         with cython.critical_section(self):
             self.last_state, self.frame = state, NULL
@@ -70,22 +72,31 @@ cdef inline bint reads_callers_variables(PyObject* target) noexcept:
 cdef PyObject* call_with_variables(
     Frame* frame, PyObject* target, Arguments args, size_t nargsf, PyObject* names
 ) except NULL:
-    """Calls one of those built-ins with a true dict for the locals, and the true globals."""
+    """Calls one of those built-ins, with the function's true globals and a true dict for its locals."""
     cdef Py_ssize_t count = PyVectorcall_NARGS(nargsf)
     cdef bint evaluates = target == READERS_OF_VARIABLES[2] or target == READERS_OF_VARIABLES[3]
-    if frame.shown == NULL or (count > 1 and args[1] != NONE_OBJECT if evaluates else count > 0):
+    if frame.shown == NULL or not (1 <= count <= 3 if evaluates else count == 0 and names == NULL):
         return fs_call(target, args, nargsf, names)
-    cdef HostFrame* host = &frame.shown.host
-    cdef PyObject* shown_globals = host.f_globals
-    cdef int* frames_left
-    variables = <object>host.f_locals
-    if view_in(frame) is not None and target != READERS_OF_VARIABLES[4]:
-        frames_left = lend_frames()
-        try:
-            variables = variables.variables()
-        finally:
-            frames_left[0] -= LENT_FRAMES
-    host.f_locals, host.f_globals = <PyObject*>variables, <PyObject*>(<Function>frame.function).globals
-    cdef PyObject* result = fs_call(target, args, nargsf, names)
-    host.f_locals, host.f_globals = frame.shown.locals, shown_globals
-    return result
+    if not evaluates:
+        result = (<Function>frame.function).globals if target == READERS_OF_VARIABLES[4] else variables_of(frame)
+        return new_ref(<PyObject*>result)
+    source, globals, locals = (*tuple_of(args, count), None, None)[:3]
+    keywords = {} if names == NULL else dict(zip(<tuple>names, tuple_of(args + count, tuple_size(names))))
+    if PY_VERSION_HEX >= 0x030D0000:
+        globals = keywords.pop("globals", None) if count < 2 else globals
+        locals = keywords.pop("locals", None) if count < 3 else locals
+    if globals is None:
+        globals, locals = (<Function>frame.function).globals, variables_of(frame) if locals is None else locals
+    result = (<object>target)(source, globals, locals, **keywords)
+    return new_ref(<PyObject*>result)
+
+
+cdef object variables_of(Frame* frame):
+    view = view_in(frame)
+    if view is None:
+        return <object>frame.shadow.locals
+    cdef int* frames_left = lend_frames()
+    try:
+        return view.variables()
+    finally:
+        frames_left[0] -= LENT_FRAMES

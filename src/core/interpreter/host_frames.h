@@ -119,7 +119,7 @@ static int fs_knows_host_frames(PyObject *function, PyObject *locals) {
 /* On a version that has not been checked, guests have no frames but those in tracebacks. */
 typedef struct HostFrame {
     struct HostFrame *previous;
-    PyObject *f_globals, *f_locals, *frame_obj;
+    PyObject *f_locals, *frame_obj;
 } HostFrame;
 
 #define fs_knows_host_frames(function, locals) 0

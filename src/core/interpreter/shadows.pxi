@@ -9,7 +9,6 @@
 cdef extern from "interpreter/host_frames.h":
     ctypedef struct HostFrame:
         HostFrame* previous
-        PyObject* f_globals
         PyObject* f_locals
         void* frame_obj
 

@@ -44,7 +44,10 @@ class FrameLocals(FrameView, MutableMapping[Any, Any]):
         self._stored()[name] = value
 
     def __delitem__(self, name: Any) -> None:
-        del (self.added or {})[name]
+        # Before 3.13, CPython deletes the parameters whenever it gives this out, since it finds no values for them.
+        if not self.added or name in self._fill({}):
+            raise KeyError(name)
+        del self.added[name]
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self.copy())
