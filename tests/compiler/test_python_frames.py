@@ -192,7 +192,9 @@ def test_another_thread_can_read_the_stack():
     thread = threading.Thread(target=guest(function("f", E.call(started.set), line(4, E.call(done.wait)))), args=[0])
     thread.start()
     started.wait()
-    while ("f", 4) not in [(each.name, each.lineno) for each in traceback.extract_stack(sys._current_frames()[thread.ident])]:
+    while ("f", 4) not in [
+        (each.name, each.lineno) for each in traceback.extract_stack(sys._current_frames()[thread.ident])
+    ]:
         time.sleep(0.001)
     done.set()
     thread.join()

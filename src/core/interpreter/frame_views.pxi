@@ -80,14 +80,14 @@ cdef PyObject* call_with_variables(
     if not evaluates:
         result = (<Function>frame.function).globals if target == READERS_OF_VARIABLES[4] else variables_of(frame)
         return new_ref(<PyObject*>result)
-    source, globals, locals = (*tuple_of(args, count), None, None)[:3]
+    globals, locals = <object>args[1] if count > 1 else None, <object>args[2] if count > 2 else None
     keywords = {} if names == NULL else dict(zip(<tuple>names, tuple_of(args + count, tuple_size(names))))
     if PY_VERSION_HEX >= 0x030D0000:
         globals = keywords.pop("globals", None) if count < 2 else globals
         locals = keywords.pop("locals", None) if count < 3 else locals
     if globals is None:
         globals, locals = (<Function>frame.function).globals, variables_of(frame) if locals is None else locals
-    result = (<object>target)(source, globals, locals, **keywords)
+    result = (<object>target)(<object>args[0], globals, locals, **keywords)
     return new_ref(<PyObject*>result)
 
 

@@ -103,7 +103,9 @@ class LambdaCode(TieredCode):
 
     def snapshot(self, place: Place, function: Function, registers: dict[int, Any]) -> GuestFrame:
         values = self.variables(place, function, registers)
-        return GuestFrame(function, self._span(place), {name: each for name, each in values.items() if each is not UNSET})
+        return GuestFrame(
+            function, self._span(place), {name: each for name, each in values.items() if each is not UNSET}
+        )
 
     def variables(self, place: Place, function: Function, registers: dict[int, Any]) -> dict[str, Any]:
         """The values of the visible variables, or UNSET, in Python's order: those of the closure come last."""
