@@ -20,6 +20,13 @@ static Py_ssize_t fs_slot_index(PyTypeObject *type, PyObject *descriptor, int fo
     return member->offset / sizeof(PyObject *);
 }
 
+/* Whether the class says nothing of the truth of its instances. */
+static inline int fs_is_always_true(PyTypeObject *type) {
+    return !(type->tp_as_number && type->tp_as_number->nb_bool) &&
+           !(type->tp_as_mapping && type->tp_as_mapping->mp_length) &&
+           !(type->tp_as_sequence && type->tp_as_sequence->sq_length);
+}
+
 /* The getter of a property, or the function in a classmethod or staticmethod. Borrowed, or NULL. */
 #define fs_wrapped_function(descriptor) (*(PyObject **)((descriptor) + 1))
 

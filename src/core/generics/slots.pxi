@@ -17,7 +17,14 @@ cdef extern from "Python.h":
         PyObject* tp_mro
         Py_ssize_t tp_weaklistoffset
         void* tp_as_sequence
+        const char* tp_name
         void* tp_new
+        void* tp_call
+        void* tp_iter
+        void* tp_getattro
+        void* tp_setattro
+        void* tp_descr_get
+        void* tp_descr_set
         MappingSlots* tp_as_mapping
         PyObject* (*tp_iternext)(PyObject*) noexcept
         vectorcallfunc tp_vectorcall
@@ -31,6 +38,10 @@ cdef extern from "Python.h":
 cdef extern from *:
     # Hands a new reference, or NULL for an error, over to Cython.
     object take_over "(PyObject *)"(PyObject* new_reference)
+
+
+cdef inline ClassSlots* class_slots(PyTypeObject* cls) noexcept:
+    return <ClassSlots*>cls
 
 
 cdef inline ClassSlots* slots_of(object cls) noexcept:

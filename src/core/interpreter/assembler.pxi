@@ -235,6 +235,10 @@ cdef class Assembler:
                 pc.follower = pc[1].handler
             if pc.handler == DO_BOX_INT64 and pc.follower == DO_RETURN:
                 pc.handler = DO_RETURN_INT64
+        if index + 1 < self.length:
+            link_to_next(pc)
+        if pc.handler == DO_CLEAR and pc.b == 1:
+            pc.handler = DO_CLEAR_ONE
         if pc.handler == DO_LOOP:
             copy_loop_test(pc, jump_target(pc))
             if pc.handler == DO_LOOP_WHILE_LT and (pc - 1).handler == DO_ADD_INT:
@@ -258,6 +262,16 @@ cdef int handler_for_type(Instruction* pc) noexcept:
     if pc.handler == DO_STORE_ELEMENT:
         return DO_STORE_WORD if SCALAR_TRAITS[pc.a].size == 8 else DO_STORE_BYTE if pc.a == KIND_UINT8 else pc.handler
     return pc.handler
+
+
+cdef void link_to_next(Instruction* pc) noexcept:
+    cdef void* next_helper = OPERATION_ROWS[pc[1].row].helper
+    if pc[1].handler == DO_CLEAR and pc[1].a == pc.a and pc[1].b == 1:
+        pc.follower = DO_CLEAR
+    if OPERATION_ROWS[pc.row].helper == <void*>do_make_slice and pc[1].c == pc.a and pc[1].consumes & CONSUMES_C:
+        if next_helper == <void*>PyObject_GetItem or next_helper == <void*>PyObject_SetItem:
+            if pc.a != pc[1].b and pc.a != pc[1].d:
+                pc.handler = DO_USE_SLICE
 
 
 cdef void copy_loop_test(Instruction* edge, Instruction* test) noexcept:

@@ -3,13 +3,9 @@
 
 cdef extern from "Python.h":
     PyTypeObject PyMethodDescr_Type
-    ctypedef struct ListObject "PyListObject":
-        PyObject** ob_item
-        Py_ssize_t allocated
-
     void set_size "Py_SET_SIZE"(PyObject*, Py_ssize_t)
-    Py_ssize_t str_length "PyUnicode_GET_LENGTH"(PyObject*)
-    Py_ssize_t dict_size "PyDict_GET_SIZE"(PyObject*)
+
+ctypedef PyObject* (*Maker)(PyObject* cls, PyObject* args, PyObject* keywords) noexcept
 
 cdef object LEN = len
 cdef object LIST_APPEND = list.append
@@ -60,7 +56,7 @@ cdef void remember_callee(Place* place, Instruction* pc, PyObject* callee) noexc
 cdef void remember_constructor(Place* place, Instruction* pc, PyTypeObject* cls) noexcept:
     cdef Memo memo = new_memo(cls, OF_CLASS)
     cdef PyObject* init = class_member(cls, <PyObject*>"__init__")
-    if access_slots(cls).tp_new == access_slots(<PyTypeObject*>object).tp_new and init != NULL and is_compiled(init):
+    if class_slots(cls).tp_new == slots_of(object).tp_new and init != NULL and is_compiled(init):
         if not (<Function>init).code.is_prepared:
             return  # until this call has prepared it
         if not suspends((<Function>init).code):
@@ -104,7 +100,7 @@ cdef Frame* enter_any "fs_enter_any"(Machine* machine, Frame* frame, Instruction
         return NULL
     if is_bound_method(callee):
         callee, receiver = method_function(callee), method_receiver(callee)
-    elif access_slots(type_of(callee)).tp_call == access_slots(&PyType_Type).tp_call and is_class(callee):
+    elif class_slots(type_of(callee)).tp_call == class_slots(&PyType_Type).tp_call and is_class(callee):
         return enter_constructor(machine, frame, pc, callee, first)
     return enter_with_receiver(machine, frame, pc, callee, receiver, pc.listed + first, pc.d - first)
 
@@ -160,7 +156,7 @@ cdef inline Frame* enter_constructor(
     cdef Frame* callee = NULL
     cdef PyObject* init = new_ref(memo.value)
     frame.pc = pc
-    cdef PyObject* instance = access_slots(<PyTypeObject*>cls).tp_new(<PyTypeObject*>cls, <PyObject*>NO_ARGUMENTS, NULL)
+    cdef PyObject* instance = (<Maker>class_slots(<PyTypeObject*>cls).tp_new)(cls, <PyObject*>NO_ARGUMENTS, NULL)
     if instance == NULL:
         clear_error()
     else:
@@ -194,16 +190,9 @@ cdef Instruction* finish_constructor "fs_finish_constructor"(Machine* machine, F
 cdef inline bint call_len(Frame* frame, Instruction* pc) noexcept:
     cdef PyObject* sized = object_in(frame, pc.listed[0] & ~1)
     cdef Word length
-    if word_at(frame, pc.b)[0] != word_of(<PyObject*>LEN) or not is_pointer(word_of(sized)):
+    if word_at(frame, pc.b)[0] != word_of(<PyObject*>LEN) or not is_pointer(word_of(sized)) or plain_length(sized) < 0:
         return False
-    if is_exact_list(sized) or is_exact_tuple(sized):
-        tag_int(sequence_size(sized), &length)
-    elif is_exact_dict(sized):
-        tag_int(dict_size(sized), &length)
-    elif is_exact_str(sized) and PY_VERSION_HEX >= 0x030C0000:  # before that, a str may not be ready
-        tag_int(str_length(sized), &length)
-    else:
-        return False
+    tag_int(plain_length(sized), &length)
     frame.pc = pc
     if pc.listed[0] & 1:
         drop_word(word_at(frame, pc.listed[0] - 1))

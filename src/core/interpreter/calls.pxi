@@ -239,6 +239,10 @@ cdef inline Instruction* return_to_caller(Machine* machine, Frame** frame, Word 
     if pc.follower == DO_UNBOX_INT64 and likely(result & TAG_BITS == TAG_INT):
         scalar_at(caller, pc[1].a).i = <int64_t>result >> 2
         return pc + 2
+    if pc.follower == DO_CLEAR:
+        drop_word(&result)
+        put_word(word_at(caller, pc.a), UNSET)
+        return pc + 2
     return give_to_caller(caller, result).pc + 1
 
 

@@ -17,6 +17,13 @@ cdef inline PyObject* cell_content(PyObject* cell) noexcept:
     return (<CellObject*>cell).ob_ref
 
 
+cdef inline PyObject** place_in_cell(Word word) noexcept:
+    """NULL unless this is a cell that may be used without a lock."""
+    if FS_FREE_THREADED or unlikely(not is_pointer(word) or not is_cell(pointer_in(word))):
+        return NULL
+    return &(<CellObject*>pointer_in(word)).ob_ref
+
+
 cdef inline object read_cell(object cell):
     with cython.critical_section(cell):
         return NO_VALUE if cell_content(<PyObject*>cell) == NULL else <object>cell_content(<PyObject*>cell)

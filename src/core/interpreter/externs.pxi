@@ -13,14 +13,12 @@ cdef extern from "Python.h":
 
     ctypedef PyObject* (*UnaryHelper "unaryfunc")(PyObject*) noexcept
 
+    ctypedef struct ListObject "PyListObject":
+        PyObject** ob_item
+        Py_ssize_t allocated
+
     ctypedef struct FloatObject "PyFloatObject":
         double ob_fval
-
-    ctypedef struct IteratorSlots "PyTypeObject":
-        UnaryHelper tp_iter
-        UnaryHelper tp_iternext
-        const char* tp_name
-        void* tp_call
 
     int PY_VERSION_HEX
     bint is_sequence "PySequence_Check"(object)
@@ -45,6 +43,8 @@ cdef extern from "Python.h":
     PyObject* method_receiver "PyMethod_GET_SELF"(PyObject*)
     PyObject** sequence_items "PySequence_Fast_ITEMS"(PyObject*)
     Py_ssize_t sequence_size "Py_SIZE"(PyObject*)
+    Py_ssize_t str_length "PyUnicode_GET_LENGTH"(PyObject*)
+    Py_ssize_t dict_size "PyDict_GET_SIZE"(PyObject*)
     PyObject* pending_error "PyErr_Occurred"()
     bint error_matches "PyErr_ExceptionMatches"(PyObject*)
     void clear_error "PyErr_Clear"()

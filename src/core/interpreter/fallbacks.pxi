@@ -46,7 +46,7 @@ cdef inline bint must_fall_back(Frame* frame, Instruction* pc, Row* row) noexcep
         return True
     if row.helper == <void*>do_call and is_pointer(word_at(frame, pc.b)[0]) and is_callable(object_in(frame, pc.b)):
         return False
-    return not (<Binder>(<Code>frame.body.code).binders[place_of(frame).fallback]).trusts_shortcut
+    return not (<Binder>(<Code>frame.body.code).binders[place_of(frame).fallback]).is_trusting
 
 
 cdef object fallback_site(Frame* frame):

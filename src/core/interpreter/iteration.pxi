@@ -42,7 +42,7 @@ cdef inline bint advance_in_place(Frame* frame, Instruction* pc) noexcept:
 
 
 cdef inline UnaryHelper next_slot(Word word) noexcept:
-    return (<IteratorSlots*>type_of(pointer_in(word))).tp_iternext if is_pointer(word) else NULL
+    return class_slots(type_of(pointer_in(word))).tp_iternext if is_pointer(word) else NULL
 
 
 cdef Instruction* do_advance(Machine* machine, Frame* frame, Instruction* pc) except NULL:

@@ -7,6 +7,7 @@ cdef extern from "compat.h":
     PyObject* fs_wrapped_function(PyObject* descriptor)
     bint fs_is_still_tracked(PyObject*)
     bint fs_has_instance_attributes(PyTypeObject*)
+    bint fs_is_always_true(PyTypeObject*)
     bint fs_has_findable_dict(PyTypeObject*)
     bint fs_is_plain_dict(PyObject* table)
     PyObject* fs_plain_dict_item(PyObject* table, PyObject* key)

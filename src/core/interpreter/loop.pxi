@@ -3,58 +3,6 @@
 # A case here is only the fast way through an operation: it either finishes the instruction and continues, or changes
 # nothing and falls out to `perform`, where the helper from the operation table has the whole meaning.
 
-cdef Instruction* perform "fs_perform"(Machine* machine, Frame* frame, Instruction* pc) except NULL:
-    """Lets an instruction learn from its operands, and gives the one to run next, which may be the same again."""
-    cdef Row* row = &OPERATION_ROWS[pc.row]
-    if row.is_operator and learn_primitive(frame, pc, row):
-        return pc
-    if row.learner != NULL:
-        row.learner(frame, pc)
-    return perform_fully(machine, frame, pc)
-
-
-cdef Instruction* perform_fully(Machine* machine, Frame* frame, Instruction* pc) except NULL:
-    """Runs the instruction at `frame.pc` by its helper, and gives the next."""
-    cdef Row* row = &OPERATION_ROWS[pc.row]
-    cdef PyObject* first
-    cdef Scalar result, second
-    cdef int status
-    if not row.is_quiet:
-        show_frame(frame)
-    if has_fallback(frame) and unlikely(must_fall_back(frame, pc, row)):
-        return fall_back(machine, frame, pc, row)
-    if row.shape == TAKES_FRAME:
-        return (<FrameHelper>row.helper)(machine, frame, pc)
-    if row.shape == GIVES_SCALAR:
-        second.i = pc.c
-        if row.operands[2] and row.operands[2] != c'v':
-            second = scalar_at(frame, pc.c)[0]
-        if (<ScalarHelper>row.helper)(&result, scalar_at(frame, pc.b)[0], second) < 0:
-            return NULL
-        scalar_at(frame, pc.a)[0] = result
-        return pc + 1
-    first = object_at(frame, pc.b)
-    if row.shape == GIVES_OBJECT:
-        if row.inputs == 1:
-            return finish(frame, pc, (<UnaryHelper>row.helper)(first))
-        return finish(frame, pc, (<BinaryHelper>row.helper)(first, object_at(frame, pc.c)))
-    if row.inputs == 1:
-        status = (<UnaryStatus>row.helper)(first)
-    elif row.inputs == 2:
-        status = (<BinaryStatus>row.helper)(first, object_at(frame, pc.c))
-    else:
-        status = (<TernaryStatus>row.helper)(first, object_at(frame, pc.c), object_at(frame, pc.d))
-    if status < 0:
-        return NULL
-    drop_operands(frame, pc)
-    if pc.a:
-        scalar_at(frame, pc.a).i = status
-    return pc + 1
-
-
-ctypedef Instruction* (*Performer)(Machine*, Frame*, Instruction*) noexcept
-
-
 cdef inline int64_t int_b(Frame* frame, Instruction* pc) noexcept:
     return scalar_at(frame, pc.b).i
 
@@ -105,6 +53,7 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
     cdef PyObject** item
     cdef PyObject* member
     cdef Memo* memo
+    cdef Instruction* following
     if unlikely(pc == NULL):
         if machine == NULL:
             fs_prepare_cases()
@@ -190,7 +139,7 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
             continue
         elif handler == DO_JUMP_IF or handler == DO_JUMP_UNLESS:
             fs_case(handler)
-            i = plain_truth(word_at(frame, pc.b)[0])
+            i = quiet_truth(word_at(frame, pc.b)[0])
             if i >= 0:
                 drop_pair(frame, pc)
                 pc = jump_target(pc) if i == (pc.handler == DO_JUMP_IF) else pc + 1
@@ -303,6 +252,26 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
             clear_registers(word_at(frame, pc.a), pc.b)
             pc += 1
             continue
+        elif handler == DO_CLEAR_ONE:
+            fs_case(handler)
+            frame.pc = pc
+            put_word(word_at(frame, pc.a), UNSET)
+            pc += 1
+            continue
+        elif handler == DO_LOAD_CELL:
+            fs_case(handler)
+            item = place_in_cell(word_at(frame, pc.b)[0])
+            if likely(item != NULL and item[0] != NULL):
+                put_result(frame, pc, word_of(new_ref(item[0])))
+                pc += 1
+                continue
+        elif handler == DO_STORE_CELL:
+            fs_case(handler)
+            frame.pc, item = pc, place_in_cell(word_at(frame, pc.b)[0])
+            if likely(item != NULL and store_word(frame, pc.c, pc.consumes & CONSUMES_C, item)):
+                drop_pair(frame, pc)
+                pc += 1
+                continue
         elif handler == DO_UNPACK:
             fs_case(handler)
             frame.pc = pc
@@ -689,6 +658,26 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
             if likely(store_known_global(frame, pc)):
                 pc += 1
                 continue
+
+        # Helpers
+        elif handler == DO_OPERATE:
+            fs_case(handler)
+            if likely(may_operate_directly(frame, pc)):
+                pc = or_unwind(machine, &frame, (<Performer>operate_directly)(machine, frame, pc))
+                continue
+        elif handler == DO_USE_SLICE:
+            fs_case(handler)
+            following = use_slice(frame, pc)
+            if following == NULL:
+                frame.pc = pc
+                following = or_unwind(machine, &frame, (<FrameHelper>do_make_slice)(machine, frame, pc))
+            pc = following
+            continue
+        elif handler == DO_QUIET_HELPER:
+            fs_case(handler)
+            frame.pc = pc
+            pc = or_unwind(machine, &frame, (<FrameHelper>OPERATION_ROWS[pc.row].helper)(machine, frame, pc))
+            continue
         elif handler == DO_HELPER:
             fs_case(handler)
         else:

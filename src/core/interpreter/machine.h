@@ -94,6 +94,8 @@ static FS_FLATTEN Py_NO_INLINE Frame *fs_enter_site_target(Machine *, Frame *, I
 static FS_FLATTEN Py_NO_INLINE Instruction *fs_call_host(Frame *, Instruction *, int);
 static FS_FLATTEN Py_NO_INLINE Frame *fs_enter_any(Machine *, Frame *, Instruction *, int);
 static FS_FLATTEN Py_NO_INLINE Instruction *fs_finish_constructor(Machine *, Frame *, uint64_t);
+static FS_FLATTEN Py_NO_INLINE Instruction *fs_operate_directly(Machine *, Frame *, Instruction *);
+static FS_FLATTEN Py_NO_INLINE Instruction *fs_use_slice(Frame *, Instruction *);
 static Py_NO_INLINE Instruction *fs_unwind(Machine *);
 static Py_NO_INLINE Frame *fs_allocate_frame(Body *);
 static Py_NO_INLINE PyObject *fs_box_in_place(Frame *, int32_t);

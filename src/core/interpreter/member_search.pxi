@@ -1,30 +1,16 @@
 # Finding where a class keeps a member, to make a memo of it.
 
 cdef extern from "Python.h":
-    ctypedef struct AccessSlots "PyTypeObject":
-        unsigned long tp_flags
-        void* tp_getattro
-        void* tp_setattro
-        void* tp_descr_get
-        void* tp_descr_set
-        void* tp_call
-        void* tp_init
-        PyObject* (*tp_new)(PyTypeObject*, PyObject*, PyObject*) noexcept
-
     PyTypeObject PyType_Type, PyModule_Type, PyProperty_Type, PyClassMethod_Type, PyStaticMethod_Type
     unsigned long Py_TPFLAGS_METHOD_DESCRIPTOR
     bint is_tracked "PyObject_GC_IsTracked"(PyObject*)
-
-
-cdef inline AccessSlots* access_slots(PyTypeObject* cls) noexcept:
-    return <AccessSlots*>cls
 
 
 cdef inline bint yields_to_instances(PyObject* member) noexcept:
     """Whether a class's member, or NULL, is not a data descriptor and can never become one."""
     if member == NULL:
         return True
-    cdef AccessSlots* slots = access_slots(type_of(member))
+    cdef ClassSlots* slots = class_slots(type_of(member))
     return slots.tp_flags & Py_TPFLAGS_IMMUTABLETYPE and slots.tp_descr_set == NULL
 
 
@@ -32,7 +18,7 @@ cdef MemoKind kind_of_member(PyObject* member) noexcept:
     if member == NULL:
         return MEMO_ATTRIBUTE
     cdef PyTypeObject* cls = type_of(member)
-    cdef AccessSlots* slots = access_slots(cls)
+    cdef ClassSlots* slots = class_slots(cls)
     if slots.tp_descr_get == NULL:
         is_atom = not is_collected(cls) and type(<object>member) in (int, float, str, bytes, bool, type(None))
         return MEMO_CONSTANT if FS_MEMBERS_OUTLIVE_TAGS or is_atom else MEMO_GENERAL
@@ -53,7 +39,7 @@ cdef Memo new_memo(PyTypeObject* cls, uint64_t space) noexcept:
 cdef void search_for_reading(Memo* memo, PyTypeObject* cls, PyObject* owner, PyObject* name) noexcept:
     cdef PyObject* member = class_member(cls, name)
     cdef MemoKind kind = kind_of_member(member)
-    if access_slots(cls).tp_getattro == access_slots(&PyType_Type).tp_getattro:
+    if class_slots(cls).tp_getattro == class_slots(&PyType_Type).tp_getattro:
         if yields_to_instances(member):
             memo.kind = MEMO_CLASS
     elif not fs_reads_generically(cls, "__getattribute__"):
@@ -62,7 +48,7 @@ cdef void search_for_reading(Memo* memo, PyTypeObject* cls, PyObject* owner, PyO
         memo.kind, memo.offset = MEMO_SLOT, fs_slot_index(cls, member, False)
     elif kind == MEMO_PROPERTY:
         # An AttributeError in the getter would have to go on to `__getattr__`.
-        if access_slots(cls).tp_getattro == access_slots(<PyTypeObject*>object).tp_getattro:
+        if class_slots(cls).tp_getattro == slots_of(object).tp_getattro:
             memo.kind, memo.value = kind, member
     elif cls == &PyModule_Type:
         if member == NULL and fs_instance_dict(owner) != NULL:
@@ -81,7 +67,7 @@ cdef void search_for_reading(Memo* memo, PyTypeObject* cls, PyObject* owner, PyO
 
 cdef void search_for_writing(Memo* memo, PyTypeObject* cls, PyObject* name) noexcept:
     cdef PyObject* member = class_member(cls, name)
-    if access_slots(cls).tp_setattro != access_slots(<PyTypeObject*>object).tp_setattro:
+    if class_slots(cls).tp_setattro != slots_of(object).tp_setattro:
         return
     if member != NULL and fs_slot_index(cls, member, True):
         memo.kind, memo.offset = MEMO_SLOT, fs_slot_index(cls, member, True)

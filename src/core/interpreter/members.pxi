@@ -75,7 +75,7 @@ cdef inline PyObject* read_by_memo(
 cdef inline PyObject* member_of_class(Memo* memo, PyObject* cls, PyObject** receiver) noexcept:
     if memo.kind == MEMO_CONSTANT:
         # Its own class may have gained a `__get__`.
-        return memo.value if access_slots(type_of(memo.value)).tp_descr_get == NULL else NULL
+        return memo.value if class_slots(type_of(memo.value)).tp_descr_get == NULL else NULL
     if memo.value == NULL or not fs_is_still_tracked(memo.value):
         return NULL
     if likely(memo.kind == MEMO_METHOD):

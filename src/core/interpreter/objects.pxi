@@ -6,11 +6,11 @@ from cpython.tuple cimport PyTuple_New
 
 
 cdef inline const char* class_name(PyTypeObject* cls) noexcept:
-    return (<IteratorSlots*>cls).tp_name
+    return class_slots(cls).tp_name
 
 
 cdef inline bint is_callable(PyObject* obj) noexcept:
-    return (<IteratorSlots*>type_of(obj)).tp_call != NULL
+    return class_slots(type_of(obj)).tp_call != NULL
 
 
 cdef object compare_lt(object left, object right):
@@ -136,7 +136,33 @@ cdef Instruction* do_check_set(Machine* machine, Frame* frame, Instruction* pc) 
     return pc + 1
 
 
+cdef inline Py_ssize_t plain_length(PyObject* obj) noexcept:
+    """That of an exact list, tuple, dict or str, and -1 for anything else."""
+    if is_exact_list(obj) or is_exact_tuple(obj):
+        return sequence_size(obj)
+    if is_exact_dict(obj):
+        return dict_size(obj)
+    # Before 3.12 a str may not be ready.
+    return str_length(obj) if PY_VERSION_HEX >= 0x030C0000 and is_exact_str(obj) else -1
+
+
+cdef inline int quiet_truth(Word word) noexcept:
+    """1 or 0 where no other code need run, and otherwise -1."""
+    cdef int truth = plain_truth(word)
+    cdef int64_t number
+    if likely(truth >= 0) or not is_pointer(word):
+        return truth
+    if read_int(word, &number):
+        return number != 0
+    number = plain_length(pointer_in(word))
+    if number >= 0:
+        return number != 0
+    cdef PyTypeObject* cls = type_of(pointer_in(word))
+    return 1 if fs_is_always_true(cls) and is_known_plain(cls) and not some_binder_distrusts else -1
+
+
 cdef Instruction* do_jump_if(Machine* machine, Frame* frame, Instruction* pc) except NULL:
+    is_plain_class(type_of(object_at(frame, pc.b)))  # for `quiet_truth`, next time
     cdef bint truth = <object>object_at(frame, pc.b)
     drop_operands(frame, pc)
     return jump_target(pc) if truth == (pc.handler == DO_JUMP_IF) else pc + 1

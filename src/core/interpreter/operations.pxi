@@ -17,6 +17,7 @@ cdef enum Handler:
     DO_EXIT, DO_NOTHING, DO_JUMP, DO_LOOP, DO_JUMP_TABLE, DO_CALL, DO_CALL_METHOD, DO_RETURN
     DO_ADVANCE, DO_YIELD, DO_SITE, DO_SITE_PRIMITIVE, DO_LOAD_ELEMENT, DO_STORE_ELEMENT
     DO_MOVE, DO_MOVE_SCALAR, DO_CLEAR, DO_CHECK_SET, DO_LOAD_FREE, DO_CURRENT_FUNCTION
+    DO_LOAD_CELL, DO_STORE_CELL, DO_QUIET_HELPER
     DO_JUMP_IF, DO_JUMP_UNLESS, DO_JUMP_IF_SAME, DO_JUMP_UNLESS_SAME
     DO_JUMP_LT, DO_JUMP_LE, DO_JUMP_EQ, DO_JUMP_NE, DO_JUMP_UINTS, DO_JUMP_FLOATS
     DO_BOX_INT, DO_BOX_FLOAT, DO_UNBOX_INT, DO_UNBOX_FLOAT, DO_NARROW_INT, DO_WRAP_INT, DO_INT_TO_FLOAT
@@ -25,7 +26,7 @@ cdef enum Handler:
     DO_ADD_FLOAT, DO_SUB_FLOAT, DO_MUL_FLOAT, DO_TRUEDIV_FLOAT
     # Special cases, which the assembler chooses.
     DO_BOX_INT64, DO_UNBOX_INT64, DO_RETURN_INT64, DO_LOOP_WHILE_LT, DO_LOOP_WHILE, DO_ADD_AND_LOOP
-    DO_LOAD_WORD, DO_STORE_WORD, DO_LOAD_BYTE, DO_STORE_BYTE
+    DO_CLEAR_ONE, DO_USE_SLICE, DO_LOAD_WORD, DO_STORE_WORD, DO_LOAD_BYTE, DO_STORE_BYTE
     # The primitive rules of operators on objects.
     DO_ADD_INTS, DO_SUB_INTS, DO_MUL_INTS, DO_FLOORDIV_INTS, DO_MOD_INTS
     DO_LSHIFT_INTS, DO_RSHIFT_INTS, DO_AND_INTS, DO_OR_INTS, DO_XOR_INTS, DO_TRUEDIV_INTS, DO_COMPARE_INTS
@@ -34,7 +35,7 @@ cdef enum Handler:
     # The cases that an instruction learns its way to.
     DO_GET_MEMBER, DO_GET_SLOT, DO_GET_INSTANCE_VALUE, DO_SET_MEMBER, DO_SET_SLOT, DO_SET_INSTANCE_VALUE
     DO_LOAD_MEMBER, DO_LOAD_METHOD, DO_LOAD_GLOBAL, DO_LOAD_BUILTIN, DO_STORE_GLOBAL
-    DO_CALL_ANY, DO_CALL_LEN, DO_CALL_APPEND
+    DO_CALL_ANY, DO_CALL_LEN, DO_CALL_APPEND, DO_OPERATE
 
 # The C signature of a helper, and so how it fails.
 cdef enum HelperShape:
@@ -208,11 +209,11 @@ cdef int define_operations() except -1:
     inline_only("move_float", b"Ff", DO_MOVE_SCALAR)
     inline_only("clear", b"On", DO_CLEAR)  # empties n registers
     on_frame("check_set", b"o", <void*>do_check_set, DO_CHECK_SET)
-    on_frame("make_cell", b"O", <void*>do_make_cell)
-    on_frame("load_cell", b"Oo", <void*>do_load_cell)
-    on_objects("store_cell", b"oo", <void*>store_cell)
+    on_frame("make_cell", b"O", <void*>do_make_cell, DO_QUIET_HELPER)
+    on_frame("load_cell", b"Oo", <void*>do_load_cell, DO_LOAD_CELL)
+    on_objects("store_cell", b"oo", <void*>store_cell, DO_STORE_CELL)
     on_objects("clear_cell", b"o", <void*>clear_cell)
-    on_frame("free_cell", b"Ox", <void*>do_free_cell)
+    on_frame("free_cell", b"Ox", <void*>do_free_cell, DO_QUIET_HELPER)
     on_frame("load_free", b"Ox", <void*>do_load_free, DO_LOAD_FREE)
     on_frame("load_global", b"Oo", <void*>do_load_global)  # by name
     on_frame("store_global", b"oo", <void*>do_store_global)
@@ -227,7 +228,7 @@ cdef int define_operations() except -1:
     on_objects("add_keyword", b"ooo", <void*>add_keyword)
     on_objects("add_keywords", b"oo", <void*>add_keywords)
     on_frame("return", b"o", <void*>do_return, DO_RETURN)
-    on_frame("make_function", b"Oo*", <void*>do_make_function)  # from a Code and cells
+    on_frame("make_function", b"Oo*", <void*>do_make_function, DO_QUIET_HELPER)  # from a Code and cells
     on_objects("set_defaults", b"ooo", <void*>set_defaults)
     inline_only("current_function", b"O", DO_CURRENT_FUNCTION)
     on_frame("trace", b"oo", <void*>do_trace)
@@ -287,9 +288,9 @@ cdef int define_operations() except -1:
     on_objects("is_exactly", b"Ioo", <void*>is_exactly)
     on_objects("cast", b"Ooo", <void*>cast_object)
     on_objects("iter", b"Oo", <void*>PyObject_GetIter)
-    on_frame("make_tuple", b"O*", <void*>do_make_tuple)
-    on_frame("make_list", b"O*", <void*>do_make_list)
-    on_frame("make_slice", b"Oooo", <void*>do_make_slice)
+    on_frame("make_tuple", b"O*", <void*>do_make_tuple, DO_QUIET_HELPER)
+    on_frame("make_list", b"O*", <void*>do_make_list, DO_QUIET_HELPER)
+    on_frame("make_slice", b"Oooo", <void*>do_make_slice, DO_QUIET_HELPER)
     on_frame("unpack", b"on+", <void*>do_unpack, DO_UNPACK)  # the nth target, counted from one, is starred
     on_objects("append", b"oo", <void*>append_item)
     on_objects("extend", b"oo", <void*>append_items)

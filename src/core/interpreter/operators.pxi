@@ -24,6 +24,7 @@ cdef enum Outcome:
 
 cdef extern from "Python.h":
     void append_str "PyUnicode_Append"(PyObject** left, PyObject* right)
+    bint is_interned "PyUnicode_CHECK_INTERNED"(PyObject*)
     int order_of_strs "PyUnicode_Compare"(PyObject*, PyObject*)
     PyObject* subscript_dict "PyDict_Type.tp_as_mapping->mp_subscript"(PyObject* table, PyObject* key)
 
@@ -172,8 +173,21 @@ cdef inline int compare_strs(Frame* frame, Instruction* pc) noexcept:
     cdef Word left = word_at(frame, pc.b)[0], right = word_at(frame, pc.c)[0]
     if not (is_pointer(left | right) and is_exact_str(pointer_in(left)) and is_exact_str(pointer_in(right))):
         return -1
-    cdef int order = 0 if left == right else order_of_strs(pointer_in(left), pointer_in(right))
+    cdef int order = 0
+    if left != right:
+        # A test for equality has the same outcome whichever of two different strings is the greater.
+        if pc.outcomes in (IS_EQUAL, IS_LESS | IS_GREATER | IS_UNORDERED) and surely_differ(left, right):
+            order = 1
+        else:
+            order = order_of_strs(pointer_in(left), pointer_in(right))
     return int_outcome(order, 0) & pc.outcomes != 0
+
+
+cdef inline bint surely_differ(Word left, Word right) noexcept:
+    """For two strings that are not the same object."""
+    if is_interned(pointer_in(left)) and is_interned(pointer_in(right)):
+        return True
+    return PY_VERSION_HEX >= 0x030C0000 and str_length(pointer_in(left)) != str_length(pointer_in(right))
 
 
 cdef inline int int_outcome(int64_t left, int64_t right) noexcept:

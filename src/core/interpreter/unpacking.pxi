@@ -10,7 +10,7 @@ def unpacked(iterable: object, count: int, star: int | None = None, /) -> tuple:
 
 
 cdef tuple unpack_items(object iterable, Py_ssize_t count, Py_ssize_t star):
-    if (<IteratorSlots*>type_of(<PyObject*>iterable)).tp_iter == NULL and not is_sequence(iterable):
+    if class_slots(type_of(<PyObject*>iterable)).tp_iter == NULL and not is_sequence(iterable):
         raise TypeError(f"cannot unpack non-iterable {class_name(type_of(<PyObject*>iterable)).decode()} object")
     cdef list items = []
     iterator = iter(iterable)

@@ -19,22 +19,38 @@ cdef struct CacheData:
     PyObject* pinned
 
 
+# Until this is so, compiled code need not ask which binder an instruction has.
+cdef bint some_binder_distrusts = False
+
+
 cdef class Binder:
     """Says how to perform an operation. Subclass it and override `bind`."""
     cdef CacheData* caches
     cdef uint64_t epoch  # Counts clearings, so that a bind which overlaps one is not kept.
     cdef list weak_shared  # The sites own L2, so it goes with the last of them.
-    cdef public bint trusts_shortcut
+    cdef bint is_trusting
     cdef public object _known_shortcut  # The compiler's note.
 
     shared_maxsize = 2 * DEFAULT_MAXSIZE
 
     def __cinit__(self):
-        self.weak_shared, self.trusts_shortcut = [None], True
+        self.weak_shared, self.is_trusting = [None], True
 
     def bind(self, call):
         """Return the `Rule` for this call."""
         raise NotImplementedError(f"{type(self).__qualname__} does not override bind()")
+
+    @property
+    def trusts_shortcut(self):
+        """Set this to False to be asked about every operand whose class has no answer of its own."""
+        return self.is_trusting
+
+    @trusts_shortcut.setter
+    def trusts_shortcut(self, bint is_trusting):
+        global some_binder_distrusts
+        self.is_trusting = is_trusting
+        if not is_trusting:
+            some_binder_distrusts = True
 
     def shortcut(self, *arguments):
         """A plain node over these nodes that means what the rules do, unless an operand has a `__meta_object__`."""

@@ -6,11 +6,12 @@ from collections.abc import Callable
 from typing import Any
 
 from .._fastsite import int64
-from ..expr import At, Block, Conditional, Constant, Label, Loop, Node, Span, Switch, never
+from ..expr import Advance, At, Block, Conditional, Constant, Label, Loop, Node, Span, Switch, never
 from ..expr.nodes import EMPTY
 from .emitter import DISCARD, LETTER_OF, RETURN, Destination, Steps, Task
 from .lower_base import branches, lowers
 from .lower_jumps import JumpLowering, Target
+from .temporaries import consume_at_last_use
 
 _LEAST_CASES_FOR_A_TABLE = 4
 
@@ -51,6 +52,7 @@ class ControlLowering(JumpLowering):
         mark = self.objects, self.scalars
         if node.variables:
             is_first_use = self.objects == self.most_objects and not self.loops and not self.scope.labels
+            start, checks = len(self.program), self.hidden_checks
             outer = self.declare(node.variables, may_be_stale=not is_first_use)
         if self.scope.labels:
             self.declare_labels(node)
@@ -58,8 +60,12 @@ class ControlLowering(JumpLowering):
             yield self.effect(statement)
         yield self.put(node.body[-1] if node.body else EMPTY, node.type, destination)
         if node.variables:
+            registers = self.hidden_registers(node.variables) if checks == self.hidden_checks else None
             self.undeclare(node.variables, outer)
-            if destination is not RETURN:
+            if registers and not is_first_use:
+                # None of them is read before it is set, so a stale number does no harm.
+                self.program[start] = ("label", self.new_label())
+            if destination is not RETURN and not (registers and consume_at_last_use(self.program, start + 1, registers)):
                 self.clear_from(mark[0])
         self.objects, self.scalars = mark
         return destination
@@ -87,6 +93,14 @@ class ControlLowering(JumpLowering):
     @structure(Conditional)
     def lower_conditional(self, node: Conditional, destination: Destination) -> Steps:
         first, second, when = node.then, node.otherwise, False
+        if isinstance(node.test, Advance) and destination is DISCARD and (end := self.label_reached_by(second)):
+            yield self.branch(node.test, end, False)
+            known = len(self.known)
+            if self.homes[node.test.variable].storage == "register" and node.test.variable.type not in LETTER_OF:
+                self.note_set(node.test.variable)
+            yield self.effect(first)
+            self.forget(known)
+            return destination
         if second.type is never:
             # A branch that jumps away goes first, so that the other needs no jump over it.
             first, second, when = second, first, True

@@ -6,6 +6,7 @@ from typing import Any
 
 from .._fastsite import int64
 from ..expr import Catch, Goto, LabelTarget, Node, Return, Throw, Try, void
+from ..expr.nodes import EMPTY
 from .emitter import DISCARD, LETTER_OF, Destination, Steps, Task
 from .lower_base import lowers
 from .lower_dynamic import DynamicLowering
@@ -96,10 +97,21 @@ class JumpLowering(DynamicLowering):
         target.is_placed = True
         self.emit(("label", target.label))
 
+    def target_of(self, node: Goto) -> Target:
+        return self.loops[-1][node.kind == "continue"] if node.target is None else self.targets[node.target]
+
+    def label_reached_by(self, node: Node) -> int | None:
+        """The label further on that a node jumps to, if it does nothing else and nothing must happen on the way."""
+        if not isinstance(node, Goto) or node.value is not EMPTY:
+            return None
+        target = self.target_of(node)
+        is_level = (target.height, target.guard_count) == (self.objects, len(self.guards))
+        return target.label if is_level and target.type is void and not target.is_placed else None
+
     @lowers(Goto, discard=True)
     def lower_goto(self, node: Goto, destination: Destination) -> Steps:
         mark = self.objects, self.scalars
-        target = self.loops[-1][node.kind == "continue"] if node.target is None else self.targets[node.target]
+        target = self.target_of(node)
         self.jump(target, (yield self.put(node.value, target.type, DISCARD if target.type is void else None)))
         self.objects, self.scalars = mark
 

@@ -14,6 +14,7 @@ from .lower_base import BaseLowering, branches, lowers
 
 class VariableLowering(BaseLowering):
     homes: dict[Variable, Local]
+    hidden_checks = 0  # how many reads of hidden variables have not been sure to find them set
 
     def bind(self, variable: Variable, storage: str, register: int) -> None:
         self.homes[variable] = self.locals = Local(self.locals, variable.name, variable.type, storage, register)
@@ -43,6 +44,13 @@ class VariableLowering(BaseLowering):
             self.known.pop(self.homes.pop(variable).register, None)
         self.homes.update(outer[1])
         self.set_place(self.span, outer[0])
+
+    def hidden_registers(self, variables: tuple[Variable, ...]) -> list[int] | None:
+        """Their registers, if all are objects that neither a closure nor a debugger can see."""
+        homes = [self.homes[variable] for variable in variables]
+        if all(home.name.startswith(".") and home.storage == "register" and home.register >= 0 for home in homes):
+            return [home.register for home in homes]
+        return None
 
     def note_set(self, variable: Variable) -> None:
         if self.scope.labels is None and variable not in self.scope.deleted:
@@ -88,6 +96,7 @@ class VariableLowering(BaseLowering):
             return self.convert(mark, self.result(mark, None, object, name, register), object, node.type, destination)
         if register >= 0 and register not in self.known:
             self.emit(("check_set", register))
+            self.hidden_checks += node.name.startswith(".")
             self.note_set(node)
         if destination is None:
             return self.move(self.temporary(node.type), register, node.type) if node in self.volatile else register

@@ -1,0 +1,80 @@
+# Running an instruction by its helper from the operation table, which has its whole meaning.
+
+cdef Instruction* perform "fs_perform"(Machine* machine, Frame* frame, Instruction* pc) except NULL:
+    """Lets an instruction learn from its operands, and gives the one to run next, which may be the same again."""
+    cdef Row* row = &OPERATION_ROWS[pc.row]
+    if row.is_operator and learn_primitive(frame, pc, row):
+        return pc
+    if row.is_operator and place_of(frame).seen == 1 << PAIR_OTHER:
+        if not (answers_for_itself(frame, pc.b) or answers_for_itself(frame, pc.c)):
+            pc.handler, pc.searches = DO_OPERATE, 255
+    elif row.learner != NULL:
+        row.learner(frame, pc)
+    return perform_fully(machine, frame, pc)
+
+
+cdef Instruction* perform_fully(Machine* machine, Frame* frame, Instruction* pc) except NULL:
+    """Runs the instruction at `frame.pc` by its helper, and gives the next."""
+    cdef Row* row = &OPERATION_ROWS[pc.row]
+    cdef PyObject* first
+    cdef Scalar result, second
+    cdef int status
+    if not row.is_quiet:
+        show_frame(frame)
+    if has_fallback(frame) and unlikely(must_fall_back(frame, pc, row)):
+        return fall_back(machine, frame, pc, row)
+    if row.shape == TAKES_FRAME:
+        return (<FrameHelper>row.helper)(machine, frame, pc)
+    if row.shape == GIVES_SCALAR:
+        second.i = pc.c
+        if row.operands[2] and row.operands[2] != c'v':
+            second = scalar_at(frame, pc.c)[0]
+        if (<ScalarHelper>row.helper)(&result, scalar_at(frame, pc.b)[0], second) < 0:
+            return NULL
+        scalar_at(frame, pc.a)[0] = result
+        return pc + 1
+    first = object_at(frame, pc.b)
+    if row.shape == GIVES_OBJECT:
+        if row.inputs == 1:
+            return finish(frame, pc, (<UnaryHelper>row.helper)(first))
+        return finish(frame, pc, (<BinaryHelper>row.helper)(first, object_at(frame, pc.c)))
+    if row.inputs == 1:
+        status = (<UnaryStatus>row.helper)(first)
+    elif row.inputs == 2:
+        status = (<BinaryStatus>row.helper)(first, object_at(frame, pc.c))
+    else:
+        status = (<TernaryStatus>row.helper)(first, object_at(frame, pc.c), object_at(frame, pc.d))
+    if status < 0:
+        return NULL
+    drop_operands(frame, pc)
+    if pc.a:
+        scalar_at(frame, pc.a).i = status
+    return pc + 1
+
+
+cdef inline bint may_operate_directly(Frame* frame, Instruction* pc) noexcept:
+    """For an operator that has needed no primitive. Now and then it goes the long way, in case it does by now."""
+    cdef Word left = word_at(frame, pc.b)[0], right = word_at(frame, pc.c)[0]
+    if not FS_FREE_THREADED:
+        pc.searches -= 1
+    if unlikely(pc.searches == 0 or some_binder_distrusts or not is_pointer(left)):
+        return False
+    return is_known_plain(type_of(pointer_in(left))) and (
+        not is_pointer(right) or is_known_plain(type_of(pointer_in(right)))
+    )
+
+
+cdef Instruction* operate_directly "fs_operate_directly"(Machine* machine, Frame* frame, Instruction* pc) except NULL:
+    cdef void* helper = OPERATION_ROWS[pc.row].helper
+    frame.pc = pc
+    show_frame(frame)
+    cdef PyObject* right = object_at(frame, pc.c)
+    if pc.a:
+        return finish(frame, pc, (<BinaryHelper>helper)(object_in(frame, pc.b), right))
+    if (<TernaryStatus>helper)(object_in(frame, pc.b), right, object_at(frame, pc.d)) < 0:
+        return NULL
+    drop_operands(frame, pc)
+    return pc + 1
+
+
+ctypedef Instruction* (*Performer)(Machine*, Frame*, Instruction*) noexcept
