@@ -25,6 +25,15 @@ include "src/core/sites/site_stats.pxi"
 include "src/core/sites/site_function.pxi"
 include "src/core/sites/resolving.pxi"
 include "src/core/sites/dispatching_method.pxi"
+include "src/core/sites/forwarding.pxi"
+
+# Shapes and primitives
+include "src/core/shapes/shape.pxi"
+include "src/core/shapes/shaped.pxi"
+include "src/core/shapes/fields.pxi"
+include "src/core/shapes/member_primitives.pxi"
+include "src/core/shapes/primitive.pxi"
+include "src/core/shapes/field_primitives.pxi"
 
 # Multiple dispatch
 include "src/core/dispatch/matcher.pxi"

@@ -25,6 +25,7 @@ cdef class Bind:
     cdef tuple kwnames
     cdef object weak_signature
     cdef list classes  # Of the arguments, when the bind began.
+    cdef list forms  # Likewise.
     cdef dict snapshots  # By the address of the class.
     cdef uint64_t clock, abc_token
     cdef const char* waste  # Why the rule serves this call alone.
@@ -33,6 +34,7 @@ cdef class Bind:
         self.clock = fs_load_word(&invalidation_clock)
         self.abc_token = 0 if abc_counter == NULL else fs_load_word(abc_counter)
         self.classes = [type(argument) for argument in self.arguments]
+        self.forms = [form_of(<PyObject*>argument) for argument in self.arguments]
         self.snapshots = {}
         for cls in (*self.classes, *self.arguments):
             if is_class(<PyObject*>cls) and <uintptr_t><PyObject*>cls not in self.snapshots:
@@ -97,12 +99,26 @@ cdef class Bind:
         check.expected = before.metaclass_tag
         return 0
 
+    cdef int fill_form_check(self, Check* check, Term term) except -1:
+        cdef Identity form = <Identity>term.subject
+        held = referent_or_none(<PyObject*>form.holder) if form.weak else form.holder
+        if held is not None:
+            check.expected = (<Shape>held).id if term.kind == CHECK_SHAPE else <uintptr_t><PyObject*>held
+        cdef uint64_t now = form_of(<PyObject*>self.arguments[check.position])
+        if held is None or now != self.forms[check.position]:
+            self.waste = "an argument's shape or code changed during the bind"
+        elif now != check.expected:
+            raise self.blame_guard(term)
+        return 0
+
     cdef int fill_check(self, Check* check, Term term, list watches) except -1:
         check.kind, check.subject = term.kind, <void*>term.subject
         if term.argument is not None:
             check.position = self.position_of(term)
         if term.kind == CHECK_TYPE or term.kind == CHECK_CLASS:
             self.fill_class_check(check, term, watches)
+        elif term.kind == CHECK_SHAPE or term.kind == CHECK_CODE:
+            self.fill_form_check(check, term)
         elif term.kind == CHECK_NAMES:
             self.fill_names_check(check, term.subject == CHECK_CLASS, watches)
         elif term.kind == CHECK_ASSUMPTION:
@@ -136,6 +152,8 @@ cdef class Bind:
                 bound.weak_receiver = PyWeakref_NewRef(target.__self__, None)
                 target = target.__func__
             target = PyWeakref_NewRef(target, None)
+        elif type(target) is Primitive:
+            bound.data.entry = (<Primitive>target).vectorcall
         elif type(target) is CTarget:
             bound.data.entry = run_c_target
         else:

@@ -16,13 +16,14 @@ cdef struct Check:
     uint8_t of_class_argument  # For CHECK_NAMES: the argument is the class, and not an instance of it.
     uint8_t is_last  # Set only in a simple rule.
     uint32_t position  # In the vector of arguments, where keywords follow the positional ones.
-    uint64_t expected  # A version tag, or the value of a word.
+    uint64_t expected  # A version tag, a shape's id, or the value of a word.
     void* subject  # A ClassWatch, a word, an Identity, a ValuePattern or a predicate.
 
 
 # Which part of which argument goes into a rule's hash, as one bit for each of the first 64 positions.
 cdef struct KeyPlan:
     uint64_t types, identities, atoms, values
+    uint64_t forms  # The shape of a shaped object, or the code of a function.
     Py_ssize_t span  # The fewest arguments that the plan can be applied to.
 
 
@@ -34,7 +35,7 @@ cdef struct RuleData:
     Py_ssize_t nargs
     PyObject* kwnames
     Check* end
-    # A simple rule guards one class or more, perhaps some words, and nothing else, in a call without keywords.
+    # A simple rule guards one class or more, perhaps some forms and words, and nothing else, in a call without keywords.
     # What its hit reads starts here.
     int32_t simple_nargs  # -1 unless the rule is simple.
     uint32_t leading_types  # A bit for each position that the first checks test, as far as those ascend.
@@ -120,6 +121,12 @@ cdef inline bint word_is_unchanged(Check* check) noexcept:
     return fs_load_word(<uint64_t*>check.subject) == check.expected
 
 
+cdef inline bint has_form(Check* check, Arguments args) noexcept:
+    if check.kind == CHECK_SHAPE:
+        return shape_id_of(args[check.position]) == check.expected
+    return is_identical(<PyObject*>check.subject, code_of(args[check.position]))
+
+
 cdef inline bint names_are_unchanged(Check* check, Arguments args) noexcept:
     cdef PyObject* cls = args[check.position] if check.of_class_argument else <PyObject*>type_of(args[check.position])
     return is_class(cls) and (<ClassLayout*>cls).tp_flags & Py_TPFLAGS_HEAPTYPE and (
@@ -148,6 +155,8 @@ cdef inline bint plainly_passes(Check* check, Arguments args) noexcept:
     if likely(check.kind == CHECK_TYPE):
         cls = <PyObject*>type_of(args[check.position])
         return likely(has_tag(check, cls)) or is_plainly_unchanged(<PyObject*>check.subject, cls, &check.expected)
+    if check.kind <= CHECK_CODE:
+        return has_form(check, args)
     if check.kind == CHECK_NAMES:
         return names_are_unchanged(check, args)
     if check.kind <= CHECK_ABCS:
@@ -176,6 +185,12 @@ cdef inline bint further_checks_pass(Check* check, Arguments args) noexcept:
     check += 1
     while unlikely(check.kind == CHECK_TYPE):
         if unlikely(not has_tag(check, <PyObject*>type_of(args[check.position]))):
+            return False
+        if check.is_last:
+            return True
+        check += 1
+    while unlikely(check.kind <= CHECK_CODE):
+        if unlikely(not has_form(check, args)):
             return False
         if check.is_last:
             return True
@@ -291,7 +306,7 @@ cdef bint has_ended(RuleData* rule) noexcept:
         elif check.kind == CHECK_ASSUMPTION or check.kind == CHECK_ABCS:
             if not word_is_unchanged(check):
                 return True
-        elif check.kind == CHECK_IDENTITY and is_gone(<PyObject*>check.subject):
+        elif check.kind in (CHECK_IDENTITY, CHECK_SHAPE, CHECK_CODE) and is_gone(<PyObject*>check.subject):
             return True
         check += 1
     cdef PyObject* signature = <PyObject*>(<BoundRule>rule.owner).weak_signature

@@ -39,6 +39,10 @@ cdef class CallSite(Vectorcallable):
         """The target that this call would run, found or bound, without running it."""
         return new_c_target(<vectorcallfunc>find_target, self)(*args, **kwargs)
 
+    def rule_as_callee(self, /, *args, **kwargs):
+        """For the binder of a call `(this site, *args, **kwargs)`: a rule that skips this site, or None."""
+        return new_c_target(<vectorcallfunc>rule_as_callee, self)(*args, **kwargs)
+
     def cache_clear(self):
         """Forget this site's rules, and those that its binder's sites share."""
         cdef RuleCache cache = cache_of(self)
@@ -49,6 +53,7 @@ cdef class CallSite(Vectorcallable):
         if cache.shared is not None:
             retire_rules(&cache.shared.data, &retired)
         fs_end_write()
+        cache.binder.uncleared.invalidate()
         release_retired(retired)
 
     def pin(self, function, /):
@@ -130,6 +135,7 @@ cdef int repin(CallSite site, object function) except -1:
     fs_store(&cache.data.pinned, NULL if function is None else new_ref(<PyObject*>function))
     activate(site, &cache.data if function is None else &NOTHING_CACHED)
     fs_end_write()
+    cache.binder.uncleared.invalidate()
     xdecref(old)
     return 0
 

@@ -2,9 +2,14 @@
 
 from sys import intern
 
+cdef extern from "Python.h":
+    PyObject* python_code_of "PyFunction_GET_CODE"(PyObject*)
+
 # In the order that they are checked. A predicate therefore sees only arguments that passed all the rest.
 cdef enum CheckKind:
     CHECK_TYPE
+    CHECK_SHAPE
+    CHECK_CODE
     CHECK_NAMES
     CHECK_ASSUMPTION
     CHECK_ABCS
@@ -32,6 +37,8 @@ cdef class Term:
             return f"type({argument}) is {self.subject!r}{members}"
         if self.kind in (CHECK_CLASS, CHECK_IDENTITY):
             return f"{argument} is {self.subject!r}{members}"
+        if self.kind == CHECK_SHAPE or self.kind == CHECK_CODE:
+            return f"{argument} has {self.subject!r}"
         if self.kind in (CHECK_ATOM, CHECK_VALUE):
             return f"{argument} == {self.subject!r}"
         if self.kind == CHECK_PREDICATE:
@@ -51,6 +58,13 @@ cdef Guard guard_with(tuple terms):
     cdef Guard guard = Guard.__new__(Guard)
     guard.terms = terms
     return guard
+
+
+cdef inline PyObject* code_of(PyObject* obj) noexcept:
+    """Borrowed. NULL for anything but a function."""
+    if is_compiled(obj):
+        return <PyObject*>(<Function>obj).code
+    return python_code_of(obj) if is_function(obj) else NULL
 
 
 cdef object checked_argument(object argument):
@@ -111,6 +125,19 @@ cdef class Guard:
             return guard_of(CHECK_IDENTITY, checked_argument(argument), pattern.value)
         cdef CheckKind kind = CHECK_ATOM if pattern.kind == PATTERN_ATOM else CHECK_VALUE
         return guard_of(kind, checked_argument(argument), pattern)
+
+    @staticmethod
+    def shape(argument, Shape shape not None):
+        """The argument is a `Shaped` object with this shape."""
+        return guard_of(CHECK_SHAPE, checked_argument(argument), Identity(shape))
+
+    @staticmethod
+    def code(argument, function):
+        """The argument is any closure of the same code as `function`, which is a compiled or a Python function."""
+        cdef PyObject* code = code_of(<PyObject*>function)
+        if code == NULL:
+            raise TypeError(f"a guard on code needs a compiled function or a Python function, not {function!r}")
+        return guard_of(CHECK_CODE, checked_argument(argument), Identity(<object>code))
 
     @staticmethod
     def test(predicate):

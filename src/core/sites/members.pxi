@@ -39,6 +39,14 @@ cdef object find_member(object cls, object name):
     return NO_MEMBER
 
 
+def class_member(cls, str name not None, default=None, /):
+    """What the class or a base holds under `name`, as Python finds a special method: no descriptor or metaclass runs."""
+    if not is_class(<PyObject*>cls):
+        raise TypeError(f"only a class has members, and {cls!r} is not one")
+    member = find_member(cls, name)
+    return default if member is NO_MEMBER else member
+
+
 cdef bint has_member(object cls, object wanted) except -1:
     for base in ancestry_of(cls):
         if is_mutable_class(base):

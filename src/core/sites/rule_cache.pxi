@@ -27,6 +27,7 @@ cdef class Binder:
     """Says how to perform an operation. Subclass it and override `bind`."""
     cdef CacheData* caches
     cdef uint64_t epoch  # Counts clearings, so that a bind which overlaps one is not kept.
+    cdef Assumption uncleared  # Stands for the same, and for pinning, in rules that another site has taken over.
     cdef list weak_shared  # The sites own L2, so it goes with the last of them.
     cdef bint is_trusting
     cdef public object _known_shortcut  # The compiler's note.
@@ -35,6 +36,7 @@ cdef class Binder:
 
     def __cinit__(self):
         self.weak_shared, self.is_trusting = [None], True
+        self.uncleared = Assumption("the callee keeps its rules")
 
     def bind(self, call):
         """Return the `Rule` for this call."""
@@ -66,6 +68,7 @@ cdef class Binder:
             retire_rules(cache, &retired)
             cache = cache.next
         fs_end_write()
+        self.uncleared.invalidate()
         release_retired(retired)
 
     def __getstate__(self):

@@ -7,6 +7,8 @@ cdef void add_to_plan(KeyPlan* plan, Check* check) noexcept:
         part = &plan.types
     elif check.kind == CHECK_CLASS or check.kind == CHECK_IDENTITY:
         part = &plan.identities
+    elif check.kind == CHECK_SHAPE or check.kind == CHECK_CODE:
+        part = &plan.forms
     elif check.kind == CHECK_ATOM:
         part = &plan.atoms
     elif check.kind == CHECK_VALUE:
@@ -25,7 +27,7 @@ cdef inline bint is_same_plan(KeyPlan* a, KeyPlan* b) noexcept:
 cdef int specificity(KeyPlan* plan) noexcept:
     cdef int total = 0, i
     for i in range(plan.span):
-        total += (plan.types >> i & 1) + 2 * ((plan.identities | plan.atoms | plan.values) >> i & 1)
+        total += (plan.types >> i & 1) + 2 * ((plan.identities | plan.forms | plan.atoms | plan.values) >> i & 1)
     return total
 
 
@@ -54,9 +56,14 @@ cdef inline uint64_t hash_first_types(uint32_t types, Arguments args) noexcept:
     )
 
 
+cdef inline uint64_t form_of(PyObject* obj) noexcept:
+    cdef PyObject* code = code_of(obj)
+    return shape_id_of(obj) if code == NULL else <uintptr_t>code
+
+
 cdef inline uint64_t hash_plainly(KeyPlan* plan, uint64_t seed, Arguments args) noexcept:
     """All of the plan but its `values`, which may run Python code."""
-    cdef uint64_t identities = plan.identities, atoms = plan.atoms
+    cdef uint64_t identities = plan.identities, forms = plan.forms, atoms = plan.atoms
     cdef ComparableType* base
     cdef uint64_t later_types = plan.types & ~<uint64_t>FIRST_POSITIONS
     seed += hash_first_types(plan.types & FIRST_POSITIONS, args)
@@ -66,6 +73,9 @@ cdef inline uint64_t hash_plainly(KeyPlan* plan, uint64_t seed, Arguments args) 
     while identities:
         seed = mix(seed, <uintptr_t>args[fs_lowest_bit(identities)])
         identities &= identities - 1
+    while forms:
+        seed = mix(seed, form_of(args[fs_lowest_bit(forms)]))
+        forms &= forms - 1
     while atoms:
         base = atom_base(args[fs_lowest_bit(atoms)])
         if base != NULL:

@@ -199,7 +199,7 @@ cdef RuleTable* new_table(RuleData** rules, size_t count, size_t most_plans) noe
         add_plan(table, &rules[i].plan)
     choose_shift(table, rules, count)
     cdef KeyPlan* first = table.plans
-    if not first.identities | first.atoms | first.values and first.types <= FIRST_POSITIONS:
+    if not first.identities | first.forms | first.atoms | first.values and first.types <= FIRST_POSITIONS:
         table.simple_types = first.types
     return table
 

@@ -1,0 +1,209 @@
+# Primitives: targets that are plain data, so that a tier can run them in place of a call.
+#
+# Each has its whole meaning for any arguments, since Python code can call it. What it knows of a shape or a class is
+# only a short cut. Each owns what it uses while other code runs, so its caller need not own it.
+
+# With `args` for the call's arguments:
+cdef enum PrimitiveKind:
+    PRIMITIVE_GET_FIELD       # args[0].values[index] if its shape is `shape_id`; else the field `name`
+    PRIMITIVE_SET_FIELD       # the same = args[1], which is the result
+    PRIMITIVE_ADD_FIELD       # the same, and the shape becomes `subject`
+    PRIMITIVE_DELETE_FIELD
+    PRIMITIVE_HAS_FIELD       # whether args[index] has the field `name`
+    PRIMITIVE_LACKS_FIELD
+    PRIMITIVE_NEW_SHAPED      # an instance of the class `subject[0]` with the empty shape `subject[1]`
+    PRIMITIVE_GET_MEMBER      # getattr(args[0], name)
+    PRIMITIVE_SET_MEMBER      # setattr(args[0], name, args[1]), and gives args[1]
+    PRIMITIVE_DELETE_MEMBER
+    PRIMITIVE_CALL_MEMBER     # args[0].name(*args[1:])
+    PRIMITIVE_SET_ITEM        # args[0][args[1]] = args[2], which is the result
+    PRIMITIVE_CALL_FIRST      # args[0](*args[1:])
+    PRIMITIVE_CALL_WITH_REST  # subject(*args[1:])
+    PRIMITIVE_CALL_WEAKLY     # the same through the weak reference `subject`; CALL_FIRST once that is dead
+    PRIMITIVE_CONSTANT        # subject
+    PRIMITIVE_ARGUMENT        # args[index]
+    PRIMITIVE_RAISE           # raise subject(*args)
+
+
+@cython.final
+@cython.no_gc_clear
+@cython.trashcan(True)
+cdef class Primitive(Vectorcallable):
+    """One of the simplest operations, as a rule's target. The static methods make them."""
+    cdef PrimitiveKind kind
+    cdef uint32_t index
+    cdef uint32_t shape_id
+    cdef str name
+    cdef object subject
+    cdef str title
+    cdef MemberPlace place
+
+    def __cinit__(self):
+        self.vectorcall, self.kind, self.title = <vectorcallfunc>run_constant, PRIMITIVE_CONSTANT, "constant"
+
+    def __init__(self):
+        raise TypeError("a primitive is made by one of Primitive's static methods")
+
+    @staticmethod
+    def get_field(Shape shape not None, name):
+        cdef Primitive made = primitive(PRIMITIVE_GET_FIELD, <vectorcallfunc>run_get_field, "get_field", name, None)
+        return placed_in(shape, made)
+
+    @staticmethod
+    def set_field(Shape shape not None, name):
+        cdef Shape after = shape.adding(name)
+        if after is shape or after.is_dictionary:
+            return placed_in(shape, primitive(PRIMITIVE_SET_FIELD, <vectorcallfunc>run_set_field, "set_field", name, None))
+        cdef Primitive made = primitive(PRIMITIVE_ADD_FIELD, <vectorcallfunc>run_add_field, "set_field", name, after)
+        made.shape_id, made.index = shape.id, shape.count
+        return made
+
+    @staticmethod
+    def delete_field(name):
+        return primitive(PRIMITIVE_DELETE_FIELD, <vectorcallfunc>run_delete_field, "delete_field", name, None)
+
+    @staticmethod
+    def has_field(uint32_t position, name):
+        return primitive(PRIMITIVE_HAS_FIELD, <vectorcallfunc>run_test_field, "has_field", name, None, position)
+
+    @staticmethod
+    def lacks_field(uint32_t position, name):
+        return primitive(PRIMITIVE_LACKS_FIELD, <vectorcallfunc>run_test_field, "lacks_field", name, None, position)
+
+    @staticmethod
+    def new_shaped(cls, Shape shape not None):
+        if not is_class(<PyObject*>cls) or not type.__subclasscheck__(Shaped, cls) or shape.count:
+            raise TypeError(f"a new instance needs a subclass of Shaped and an empty shape, not {cls!r} and {shape!r}")
+        if slots_of(cls).tp_new != slots_of(Shaped).tp_new and slots_of(cls).tp_new != slots_of(OpenShaped).tp_new:
+            raise TypeError(f"{cls.__qualname__} has a __new__ of its own, so it must be called")
+        return primitive(PRIMITIVE_NEW_SHAPED, <vectorcallfunc>run_new_shaped, "new_shaped", "", (cls, shape))
+
+    @staticmethod
+    def get_member(name):
+        return primitive(PRIMITIVE_GET_MEMBER, <vectorcallfunc>run_get_member, "get_member", name, None)
+
+    @staticmethod
+    def set_member(name):
+        return primitive(PRIMITIVE_SET_MEMBER, <vectorcallfunc>run_set_member, "set_member", name, None)
+
+    @staticmethod
+    def delete_member(name):
+        return primitive(PRIMITIVE_DELETE_MEMBER, <vectorcallfunc>run_delete_member, "delete_member", name, None)
+
+    @staticmethod
+    def call_member(name):
+        return primitive(PRIMITIVE_CALL_MEMBER, <vectorcallfunc>run_call_member, "call_member", name, None)
+
+    @staticmethod
+    def set_item():
+        return primitive(PRIMITIVE_SET_ITEM, <vectorcallfunc>run_set_item, "set_item", "", None)
+
+    @staticmethod
+    def call_first():
+        return primitive(PRIMITIVE_CALL_FIRST, <vectorcallfunc>run_call, "call_first", "", None)
+
+    @staticmethod
+    def call_with_rest(function):
+        return primitive(PRIMITIVE_CALL_WITH_REST, <vectorcallfunc>run_call, "call_with_rest", "", function)
+
+    @staticmethod
+    def constant(value):
+        return primitive(PRIMITIVE_CONSTANT, <vectorcallfunc>run_constant, "constant", "", value)
+
+    @staticmethod
+    def argument(uint32_t position):
+        return primitive(PRIMITIVE_ARGUMENT, <vectorcallfunc>run_argument, "argument", "", None, position)
+
+    @staticmethod
+    def raise_from(make_error):
+        return primitive(PRIMITIVE_RAISE, <vectorcallfunc>run_raise, "raise_from", "", make_error)
+
+    @property
+    def meaning(self):
+        """A tuple that is the same for two primitives which do the same."""
+        if self.kind <= PRIMITIVE_ADD_FIELD:
+            return self.title, self.name
+        subject = referent_or_none(<PyObject*>self.subject) if self.kind == PRIMITIVE_CALL_WEAKLY else self.subject
+        return self.title, self.name, self.index, subject
+
+    def __repr__(self):
+        if self.name:
+            return f"{self.title}({self.name!r})"
+        if self.kind == PRIMITIVE_ARGUMENT:
+            return f"args[{self.index}]"
+        if self.subject is None and self.kind != PRIMITIVE_CONSTANT:
+            return self.title
+        subject = self.meaning[3]
+        return f"{self.title}({getattr(subject, '__qualname__', None) or repr(subject)})"
+
+
+make_callable(Primitive)
+
+
+cdef Primitive primitive(
+    PrimitiveKind kind, vectorcallfunc run, str title, object name, object subject, uint32_t index=0
+):
+    cdef Primitive made = Primitive.__new__(Primitive)
+    made.name = field_name(name)
+    if PRIMITIVE_GET_MEMBER <= kind <= PRIMITIVE_CALL_MEMBER:
+        made.name = intern(made.name)  # CPython's method cache knows a name by its address.
+    made.kind, made.vectorcall, made.title, made.subject, made.index = kind, run, title, subject, index
+    return made
+
+
+cdef Primitive placed_in(Shape shape, Primitive made):
+    """Without the field in the shape, `shape_id` stays zero, which no instance has."""
+    if made.name in shape.indexes:
+        made.shape_id, made.index = shape.id, shape.indexes[made.name]
+    return made
+
+
+cdef inline bint is_primitive(PyObject* obj) noexcept:
+    return type_of(obj) == <PyTypeObject*>Primitive
+
+
+cdef inline bint is_plain_call(Py_ssize_t count, size_t nargsf, PyObject* kwnames) noexcept:
+    return likely(PyVectorcall_NARGS(nargsf) == count) and likely(kwnames == NULL)
+
+
+cdef int check_count(Primitive self, Py_ssize_t count, size_t nargsf, PyObject* kwnames) except -1:
+    if PyVectorcall_NARGS(nargsf) != count or count_arguments(0, kwnames):
+        raise TypeError(f"{self!r} takes {count} positional arguments and no others")
+    return 0
+
+
+cdef PyObject* run_constant(PyObject* self, Arguments _args, size_t _nargsf, PyObject* _kwnames) noexcept:
+    return new_ref(<PyObject*>(<Primitive>self).subject)
+
+
+cdef object run_argument(Primitive self, Arguments args, size_t nargsf, PyObject* kwnames):
+    return argument_at(self.index, args, nargsf, kwnames)
+
+
+cdef object run_raise(Primitive self, Arguments args, size_t nargsf, PyObject* kwnames):
+    if fs_stack_is_low():
+        fs_raise_stack_overflow()
+    make_error = self.subject
+    raise call_object(<PyObject*>make_error, args, nargsf, kwnames)
+
+
+cdef object run_set_item(Primitive self, Arguments args, size_t nargsf, PyObject* kwnames):
+    if not is_plain_call(3, nargsf, kwnames):
+        check_count(self, 3, nargsf, kwnames)
+    (<object>args[0])[<object>args[1]] = <object>args[2]
+    return <object>args[2]
+
+
+cdef PyObject* run_call(Primitive self, Arguments args, size_t nargsf, PyObject* kwnames) except NULL:
+    if unlikely(PyVectorcall_NARGS(nargsf) == 0):
+        raise TypeError(f"{self!r} needs a positional argument")
+    if not fs_stack_is_surely_fine() and fs_stack_is_low():
+        fs_raise_stack_overflow()
+    callee = None
+    if self.kind == PRIMITIVE_CALL_WITH_REST:
+        callee = self.subject
+    else:
+        callee = referent_or_none(<PyObject*>self.subject) if self.kind == PRIMITIVE_CALL_WEAKLY else None
+        if callee is None:
+            callee = <object>args[0]
+    return fs_call(<PyObject*>callee, args + 1, PyVectorcall_NARGS(nargsf) - 1, kwnames)
