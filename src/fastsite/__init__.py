@@ -10,7 +10,10 @@ from ._fastsite import GenericCache as GenericCache
 from ._fastsite import Guard as Guard
 from ._fastsite import Instantiation as Instantiation
 from ._fastsite import LimitExceeded as LimitExceeded
+from ._fastsite import Primitive as Primitive
 from ._fastsite import Rule as Rule
+from ._fastsite import Shape as Shape
+from ._fastsite import Shaped as Shaped
 from ._fastsite import SiteStats as SiteStats
 from ._fastsite import ValueType as ValueType
 from ._fastsite import boolean as boolean
@@ -33,6 +36,15 @@ if TYPE_CHECKING:
     from typing import overload as overload
 
     from ._explain import explain as explain
+    from .binding import AmbiguousMemberError as AmbiguousMemberError
+    from .binding import DynamicObject as DynamicObject
+    from .binding import Expando as Expando
+    from .binding import Fields as Fields
+    from .binding import MetaObject as MetaObject
+    from .binding import Request as Request
+    from .binding import bridged as bridged
+    from .binding import checked as checked
+    from .binding import new_instance as new_instance
     from .binding import Language as Language
     from .binding import python as python
     from .compiler import Errors as Errors
@@ -74,6 +86,15 @@ _LAYER_OF: dict[str, str] = {
     "by_type": "overloads.resolvers",
     "by_value": "overloads.resolvers",
     "Errors": "compiler",
+    "AmbiguousMemberError": "binding",
+    "DynamicObject": "binding",
+    "Expando": "binding",
+    "Fields": "binding",
+    "MetaObject": "binding",
+    "Request": "binding",
+    "bridged": "binding",
+    "checked": "binding",
+    "new_instance": "binding",
     "Language": "binding",
     "python": "binding",
     "compile": "compiler",

@@ -33,7 +33,8 @@ cdef void learn_place(MemberPlace* place, object held_class, PyObject* name) noe
     cdef Py_ssize_t slot = fs_member_place(cls, name)
     cdef Py_ssize_t index = fs_instance_value_index(cls, name) if slot == 0 and layouts_are_known else -1
     if tag != 0 and tag == fs_tag(cls) and (slot > 0 or index >= 0):
-        place.slot_tag, place.value_tag = (TAG_IS_SET | tag, 0) if slot > 0 else (0, TAG_IS_SET | tag)
+        place.slot_tag = TAG_IS_SET | tag if slot > 0 else 0
+        place.value_tag = 0 if slot > 0 else TAG_IS_SET | tag
         place.index = slot if slot > 0 else index
 
 

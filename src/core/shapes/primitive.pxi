@@ -22,6 +22,7 @@ cdef enum PrimitiveKind:
     PRIMITIVE_CALL_WEAKLY     # the same through the weak reference `subject`; CALL_FIRST once that is dead
     PRIMITIVE_CONSTANT        # subject
     PRIMITIVE_ARGUMENT        # args[index]
+    PRIMITIVE_ARE_PLAIN       # whether none of args[:index] has a `__meta_object__`
     PRIMITIVE_RAISE           # raise subject(*args)
 
 
@@ -71,7 +72,8 @@ cdef class Primitive(Vectorcallable):
         return primitive(PRIMITIVE_LACKS_FIELD, <vectorcallfunc>run_test_field, "lacks_field", name, None, position)
 
     @staticmethod
-    def new_shaped(cls, Shape shape not None):
+    def new_shaped(shaped_class, Shape shape not None):
+        cls = shaped_class
         if not is_class(<PyObject*>cls) or not type.__subclasscheck__(Shaped, cls) or shape.count:
             raise TypeError(f"a new instance needs a subclass of Shaped and an empty shape, not {cls!r} and {shape!r}")
         if slots_of(cls).tp_new != slots_of(Shaped).tp_new and slots_of(cls).tp_new != slots_of(OpenShaped).tp_new:
@@ -113,6 +115,10 @@ cdef class Primitive(Vectorcallable):
     @staticmethod
     def argument(uint32_t position):
         return primitive(PRIMITIVE_ARGUMENT, <vectorcallfunc>run_argument, "argument", "", None, position)
+
+    @staticmethod
+    def are_plain(uint32_t count):
+        return primitive(PRIMITIVE_ARE_PLAIN, <vectorcallfunc>run_are_plain, "are_plain", "", None, count)
 
     @staticmethod
     def raise_from(make_error):
@@ -178,6 +184,14 @@ cdef PyObject* run_constant(PyObject* self, Arguments _args, size_t _nargsf, PyO
 
 cdef object run_argument(Primitive self, Arguments args, size_t nargsf, PyObject* kwnames):
     return argument_at(self.index, args, nargsf, kwnames)
+
+
+cdef object run_are_plain(Primitive self, Arguments args, size_t nargsf, PyObject* _kwnames):
+    cdef Py_ssize_t i
+    for i in range(min(self.index, PyVectorcall_NARGS(nargsf))):
+        if not is_plain_class(type_of(args[i])):
+            return False
+    return True
 
 
 cdef object run_raise(Primitive self, Arguments args, size_t nargsf, PyObject* kwnames):

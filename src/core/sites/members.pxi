@@ -39,7 +39,7 @@ cdef object find_member(object cls, object name):
     return NO_MEMBER
 
 
-def class_member(cls, str name not None, default=None, /):
+def class_lookup(cls, str name not None, default=None, /):
     """What the class or a base holds under `name`, as Python finds a special method: no descriptor or metaclass runs."""
     if not is_class(<PyObject*>cls):
         raise TypeError(f"only a class has members, and {cls!r} is not one")

@@ -2,15 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 from .. import expr as E
 from .. import messages as M
-
-
-def key_of(indexes: Sequence[E.Node]) -> E.Node:
-    return indexes[0] if len(indexes) == 1 else E.tuple_(*indexes)
 
 
 def plain_form(message: M.Message, target: E.Node, *rest: Any) -> E.Node | None:
