@@ -27,14 +27,6 @@ include "src/core/sites/resolving.pxi"
 include "src/core/sites/dispatching_method.pxi"
 include "src/core/sites/forwarding.pxi"
 
-# Shapes and primitives
-include "src/core/shapes/shape.pxi"
-include "src/core/shapes/shaped.pxi"
-include "src/core/shapes/fields.pxi"
-include "src/core/shapes/member_primitives.pxi"
-include "src/core/shapes/primitive.pxi"
-include "src/core/shapes/field_primitives.pxi"
-
 # Multiple dispatch
 include "src/core/dispatch/matcher.pxi"
 include "src/core/dispatch/branch.pxi"
@@ -106,6 +98,14 @@ include "src/core/interpreter/protocols.pxi"
 include "src/core/interpreter/trampoline.pxi"
 include "src/core/interpreter/performing.pxi"
 include "src/core/interpreter/loop.pxi"
+
+# Shapes and primitives
+include "src/core/shapes/shape.pxi"
+include "src/core/shapes/shaped.pxi"
+include "src/core/shapes/fields.pxi"
+include "src/core/shapes/member_primitives.pxi"
+include "src/core/shapes/primitive.pxi"
+include "src/core/shapes/field_primitives.pxi"
 
 # The C API
 include "src/core/capi/sites.pxi"

@@ -37,7 +37,6 @@ cdef class Code:
     cdef double watched_heat  # or 0
     cdef bint is_counting
     cdef int64_t calls_left, iterations_left
-    cdef object __weakref__
 
     def __cinit__(self, object source, int free_count, object trace):
         self.body.code, self.body.plain_arity = <PyObject*>self, -1

@@ -16,7 +16,8 @@ cdef PyObject* run_get_field(PyObject* self, Arguments args, size_t nargsf, PyOb
 
 
 @cython.callspec("Py_NO_INLINE")
-cdef object get_field_by_name(Primitive self, Arguments args, size_t nargsf, PyObject* kwnames):
+cdef object get_field_by_name(PyObject* borrowed, Arguments args, size_t nargsf, PyObject* kwnames):
+    cdef Primitive self = <Primitive>borrowed
     name = self.name
     value = get_field(shaped_operand(self, 1, args, nargsf, kwnames), name, NO_MEMBER)
     if value is NO_MEMBER:
@@ -35,11 +36,12 @@ cdef object run_add_field(Primitive self, Arguments args, size_t nargsf, PyObjec
     if is_plain_call(2, nargsf, kwnames) and likely(is_shaped(args[0])):
         if append_value(<Shaped>args[0], self.shape_id, <Shape>self.subject, args[1]):
             return <object>args[1]
-    return set_field_by_name(self, args, nargsf, kwnames)
+    return set_field_by_name(<PyObject*>self, args, nargsf, kwnames)
 
 
 @cython.callspec("Py_NO_INLINE")
-cdef object set_field_by_name(Primitive self, Arguments args, size_t nargsf, PyObject* kwnames):
+cdef object set_field_by_name(PyObject* borrowed, Arguments args, size_t nargsf, PyObject* kwnames):
+    cdef Primitive self = <Primitive>borrowed
     name = self.name
     instance = shaped_operand(self, 2, args, nargsf, kwnames)
     set_field(instance, name, <object>args[1])
@@ -60,6 +62,9 @@ cdef object run_test_field(Primitive self, Arguments args, size_t nargsf, PyObje
 
 cdef object run_new_shaped(Primitive self, Arguments _args, size_t _nargsf, PyObject* _kwnames):
     cdef tuple subject = <tuple>self.subject
-    cdef Shaped instance = <Shaped>slots_of(Shaped).tp_new(subject[0], (), NULL)
+    cdef tuple no_arguments = ()
+    cdef Shaped instance = <Shaped>take_over(
+        access_slots(<PyTypeObject*>Shaped).tp_new(<PyTypeObject*>subject[0], <PyObject*>no_arguments, NULL)
+    )
     take_shape(instance, <Shape>subject[1])
     return instance

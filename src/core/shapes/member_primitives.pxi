@@ -1,51 +1,44 @@
-# What the primitives for the members of Python objects do. Each serves one rule, and so mostly one class.
+# What the primitives for the members of Python objects do. Each serves one rule, so one memo is enough for it.
 
 cdef extern from "Python.h":
     PyObject* get_attribute_raw "PyObject_GetAttr"(PyObject*, PyObject* name)
     int set_attribute_raw "PyObject_SetAttr"(PyObject*, PyObject* name, PyObject* value) except -1
 
 
-# Where the class with this version tag keeps the member.
-cdef struct MemberPlace:
-    uint64_t slot_tag, value_tag  # At most one is a tag, with TAG_IS_SET so that it never matches an untagged class.
-    uint32_t index
-    uint32_t misses
-
-cdef extern from *:
-    const uint64_t TAG_IS_SET "(1ULL << 32)"
+cdef inline Memo* memo_of_primitive(PyObject* self, PyObject* owner) noexcept:
+    """NULL if it is for another class. A primitive that has learned nothing has a memo of no use, for no tag."""
+    cdef Memo* memo = &(<Primitive>self).memo
+    return memo if not FS_FREE_THREADED and likely(fs_raw_tag(type_of(owner)) == <uint32_t>memo.key) else NULL
 
 
-cdef inline uint64_t marked_tag(PyObject* obj) noexcept:
-    return TAG_IS_SET | fs_raw_tag(type_of(obj))
+cdef inline void consider_learning(Primitive self, PyObject* owner) noexcept:
+    """Ever more seldom, so that a member with no short way, or a class that keeps changing, costs little."""
+    if not FS_FREE_THREADED:
+        self.misses += 1
+        if unlikely(self.misses & (self.misses - 1) & 1023 == 0) and layouts_are_known:
+            learn_for_primitive(self, owner)
 
 
-cdef inline bint is_time_to_learn(MemberPlace* place) noexcept:
-    """Ever more seldom, so that a class which keeps changing does not pay for the search."""
-    if FS_FREE_THREADED:
-        return False
-    place.misses += 1
-    return place.misses & (place.misses - 1) & 1023 == 0
-
-
-cdef void learn_place(MemberPlace* place, object held_class, PyObject* name) noexcept:
+cdef void learn_for_primitive(Primitive self, PyObject* owner) noexcept:
+    held_class = type(<object>owner)
     cdef PyTypeObject* cls = <PyTypeObject*>held_class
-    cdef unsigned int tag = fs_assign_tag(cls, <object>name)
-    cdef Py_ssize_t slot = fs_member_place(cls, name)
-    cdef Py_ssize_t index = fs_instance_value_index(cls, name) if slot == 0 and layouts_are_known else -1
-    if tag != 0 and tag == fs_tag(cls) and (slot > 0 or index >= 0):
-        place.slot_tag = TAG_IS_SET | tag if slot > 0 else 0
-        place.value_tag = 0 if slot > 0 else TAG_IS_SET | tag
-        place.index = slot if slot > 0 else index
+    cdef Memo memo = new_memo(cls, 0)
+    if self.kind == PRIMITIVE_SET_MEMBER:
+        search_for_writing(&memo, cls, <PyObject*>self.name)
+    else:
+        search_for_reading(&memo, cls, owner, <PyObject*>self.name)
+    if memo.key != 0 and memo.key == fs_tag(cls) and memo.kind != MEMO_CLASS:
+        self.memo = memo
 
 
 cdef PyObject* run_get_member(PyObject* self, Arguments args, size_t nargsf, PyObject* kwnames) noexcept:
-    cdef MemberPlace* place = &(<Primitive>self).place
+    cdef Memo* memo = memo_of_primitive(self, args[0]) if is_plain_call(1, nargsf, kwnames) else NULL
     cdef PyObject* value = NULL
-    if is_plain_call(1, nargsf, kwnames):
-        if marked_tag(args[0]) == place.value_tag:
-            value = fs_instance_value(args[0], place.index)
-        elif marked_tag(args[0]) == place.slot_tag:
-            value = (<PyObject**>args[0])[place.index]
+    if likely(memo != NULL):
+        if memo.kind == MEMO_SLOT:
+            value = (<PyObject**>args[0])[memo.offset]
+        elif memo.kind >= MEMO_ATTRIBUTE and memo.offset >= 0:
+            value = fs_instance_value(args[0], memo.offset)
     return new_ref(value) if likely(value != NULL) else (<vectorcallfunc>look_member_up)(self, args, nargsf, kwnames)
 
 
@@ -54,16 +47,38 @@ cdef PyObject* look_member_up(PyObject* borrowed, Arguments args, size_t nargsf,
     cdef Primitive self = <Primitive>borrowed
     if not is_plain_call(1, nargsf, kwnames):
         check_count(self, 1, nargsf, kwnames)
-    if is_time_to_learn(&self.place):
-        learn_place(&self.place, type(<object>args[0]), <PyObject*>self.name)
+    cdef Memo* memo = memo_of_primitive(borrowed, args[0])
+    cdef PyObject* receiver = NULL
+    cdef PyObject* value = NULL if memo == NULL else read_by_memo(NULL, memo, args[0], <PyObject*>self.name, &receiver)
+    if value != NULL and receiver == NULL:
+        return new_ref(value)
+    consider_learning(self, args[0])
     return get_attribute_raw(args[0], <PyObject*>self.name)
 
 
-cdef object run_set_member(Primitive self, Arguments args, size_t nargsf, PyObject* kwnames):
+cdef PyObject* run_set_member(PyObject* self, Arguments args, size_t nargsf, PyObject* kwnames) noexcept:
+    cdef Memo* memo = memo_of_primitive(self, args[0]) if is_plain_call(2, nargsf, kwnames) else NULL
+    cdef PyObject** values = NULL
+    if likely(memo != NULL):
+        if memo.kind == MEMO_SLOT:
+            values = <PyObject**>args[0]
+        elif memo.kind == MEMO_ATTRIBUTE:
+            values = fs_writable_values(args[0])
+    if unlikely(values == NULL) or values[memo.offset] == NULL:
+        return (<vectorcallfunc>write_member)(self, args, nargsf, kwnames)
+    cdef PyObject* former = values[memo.offset]
+    values[memo.offset] = new_ref(args[1])
+    decref(former)
+    return new_ref(args[1])
+
+
+@cython.callspec("Py_NO_INLINE")
+cdef object write_member(PyObject* borrowed, Arguments args, size_t nargsf, PyObject* kwnames):
+    cdef Primitive self = <Primitive>borrowed
     if not is_plain_call(2, nargsf, kwnames):
         check_count(self, 2, nargsf, kwnames)
-    name = self.name
-    set_attribute_raw(args[0], <PyObject*>name, args[1])
+    consider_learning(self, args[0])
+    set_attribute_raw(args[0], <PyObject*>self.name, args[1])
     return <object>args[1]
 
 
@@ -73,20 +88,34 @@ cdef object run_delete_member(Primitive self, Arguments args, size_t nargsf, PyO
     set_attribute_raw(args[0], <PyObject*>name, NULL)
 
 
-cdef PyObject* run_call_member(Primitive self, Arguments args, size_t nargsf, PyObject* kwnames) except NULL:
+cdef PyObject* run_call_member(PyObject* self, Arguments args, size_t nargsf, PyObject* kwnames) noexcept:
+    cdef Memo* memo = memo_of_primitive(self, args[0]) if likely(PyVectorcall_NARGS(nargsf)) else NULL
+    if unlikely(memo == NULL or memo.kind != MEMO_METHOD or memo.offset >= 0 or memo.key_count == HAS_DICT) or (
+        unlikely(not has_no_such_value(args[0], memo) or not fs_is_still_tracked(memo.value))
+    ):
+        return (<vectorcallfunc>look_method_up)(self, args, nargsf, kwnames)
+    if is_function(memo.value):
+        return fs_call_function(memo.value, args, nargsf, kwnames)
+    return call_owned(new_ref(memo.value), args, nargsf, kwnames)
+
+
+@cython.callspec("Py_NO_INLINE")
+cdef PyObject* look_method_up(PyObject* borrowed, Arguments args, size_t nargsf, PyObject* kwnames) except NULL:
+    cdef Primitive self = <Primitive>borrowed
     cdef PyObject* method = NULL
     if unlikely(PyVectorcall_NARGS(nargsf) == 0):
         raise TypeError(f"{self!r} needs a positional argument")
-    if not fs_stack_is_surely_fine() and fs_stack_is_low():
-        fs_raise_stack_overflow()
-    name = self.name
-    cdef int skipped = not fs_find_method(args[0], <PyObject*>name, &method)
-    if unlikely(method == NULL):
-        return NULL
-    cdef size_t count = PyVectorcall_NARGS(nargsf) - skipped
+    check_stack()
+    consider_learning(self, args[0])
+    cdef int skipped = not fs_find_method(args[0], <PyObject*>self.name, &method)
+    return NULL if method == NULL else call_owned(method, args + skipped, PyVectorcall_NARGS(nargsf) - skipped, kwnames)
+
+
+@cython.callspec("Py_NO_INLINE")
+cdef PyObject* call_owned(PyObject* callee, Arguments args, size_t nargsf, PyObject* kwnames) noexcept:
+    """Takes over the reference to the callee."""
     cdef PyObject* result = (
-        fs_call_directly(method, args + skipped, count) if kwnames == NULL
-        else fs_call(method, args + skipped, count, kwnames)
+        fs_call_directly(callee, args, nargsf) if kwnames == NULL else fs_call(callee, args, nargsf, kwnames)
     )
-    decref(method)
+    decref(callee)
     return result

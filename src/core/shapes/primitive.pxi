@@ -37,7 +37,8 @@ cdef class Primitive(Vectorcallable):
     cdef str name
     cdef object subject
     cdef str title
-    cdef MemberPlace place
+    cdef Memo memo
+    cdef uint32_t misses
 
     def __cinit__(self):
         self.vectorcall, self.kind, self.title = <vectorcallfunc>run_constant, PRIMITIVE_CONSTANT, "constant"

@@ -1,5 +1,7 @@
 # Guards: the description of when a rule holds. bound_rule.pxi turns one into checks that a site runs.
 
+from cpython.type cimport PyType_Modified
+
 from sys import intern
 
 cdef extern from "Python.h":
@@ -132,7 +134,7 @@ cdef class Guard:
         return guard_of(CHECK_SHAPE, checked_argument(argument), Identity(shape))
 
     @staticmethod
-    def code(argument, function):
+    def same_code(argument, function):
         """The argument is any closure of the same code as `function`, which is a compiled or a Python function."""
         cdef PyObject* code = code_of(<PyObject*>function)
         if code == NULL:
@@ -171,3 +173,8 @@ cdef class Guard:
 
     def __repr__(self):
         return " & ".join([repr(term) for term in self.terms if (<Term>term).kind != CHECK_NAMES]) or "always"
+
+
+# After a static method named `code`, Cython refuses every C declaration with a parameter of that name.
+fs_class_dict(<PyTypeObject*>Guard)["code"] = fs_class_dict(<PyTypeObject*>Guard).pop("same_code")
+PyType_Modified(<type>Guard)

@@ -28,7 +28,7 @@ def or_declined(body: E.Node, error: type[Exception]) -> E.Node:
 def _is_refusal(error: BaseException) -> bool:
     """Whether the operation itself raised this, and not any code that it called."""
     entry = error.__traceback__
-    while entry is not None and entry.tb_frame.f_globals.get("__tracebackhide__"):
+    while entry is not None and entry.tb_frame.f_globals.get("__guest_helpers__"):
         entry = entry.tb_next
     return entry is None
 

@@ -17,7 +17,7 @@ from .request import Binding, Request
 from .special_methods import BINARY_METHODS, CONVERSION_METHODS, OTHER_METHODS, UNARY_METHODS
 from .wording import python_error
 
-__tracebackhide__ = True
+__guest_helpers__ = True
 _Class = TypeVar("_Class", bound=type)
 # answer(method, message, self, *others) gives the result, or NotImplemented. `method` is that of a meta-object.
 Answerer = Callable[..., Any]

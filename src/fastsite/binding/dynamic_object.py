@@ -16,7 +16,7 @@ from .names import ambiguity, is_dunder, matches_of
 from .request import Answer, Request
 from .wording import python_error
 
-__tracebackhide__ = True
+__guest_helpers__ = True
 _ABSENT: Any = object()
 
 
