@@ -1,4 +1,4 @@
-"""The twelve messages that every language's objects answer. A message is a value; a site's arguments are its operands."""
+"""The twelve messages that all languages' objects answer. A site's arguments are a message's operands."""
 
 from __future__ import annotations
 

@@ -96,7 +96,8 @@ cdef void add_traceback_entry(Frame* frame) noexcept:
         note_argument(frame, error)
         drop_hidden_entries(error)
         show_frame(frame)
-        python_frame = python_frame_of(frame)
+        is_helper = dict.get((<Function>frame.function).globals, "__guest_helpers__") is True
+        python_frame = None if is_helper else python_frame_of(frame)
     except Exception:
         python_frame = None
     except BaseException as interruption:

@@ -56,8 +56,8 @@ cdef object run_delete_field(Primitive self, Arguments args, size_t nargsf, PyOb
 
 cdef object run_test_field(Primitive self, Arguments args, size_t nargsf, PyObject* kwnames):
     operand = argument_at(self.index, args, nargsf, kwnames)
-    cdef bint found = is_shaped(<PyObject*>operand) and get_field(<Shaped>operand, self.name, NO_MEMBER) is not NO_MEMBER
-    return found == (self.kind == PRIMITIVE_HAS_FIELD)
+    value = get_field(<Shaped>operand, self.name, NO_MEMBER) if is_shaped(<PyObject*>operand) else NO_MEMBER
+    return (value is not NO_MEMBER) == (self.kind == PRIMITIVE_HAS_FIELD)
 
 
 cdef object run_new_shaped(Primitive self, Arguments _args, size_t _nargsf, PyObject* _kwnames):

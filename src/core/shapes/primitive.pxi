@@ -54,9 +54,10 @@ cdef class Primitive(Vectorcallable):
     @staticmethod
     def set_field(Shape shape not None, name):
         cdef Shape after = shape.adding(name)
+        cdef Primitive made = primitive(PRIMITIVE_SET_FIELD, <vectorcallfunc>run_set_field, "set_field", name, None)
         if after is shape or after.is_dictionary:
-            return placed_in(shape, primitive(PRIMITIVE_SET_FIELD, <vectorcallfunc>run_set_field, "set_field", name, None))
-        cdef Primitive made = primitive(PRIMITIVE_ADD_FIELD, <vectorcallfunc>run_add_field, "set_field", name, after)
+            return placed_in(shape, made)
+        made = primitive(PRIMITIVE_ADD_FIELD, <vectorcallfunc>run_add_field, "set_field", name, after)
         made.shape_id, made.index = shape.id, shape.count
         return made
 

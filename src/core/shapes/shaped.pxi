@@ -239,7 +239,7 @@ cdef int clear_shaped(PyObject* self) noexcept:
 
 
 cdef void let_collector_see_values(object cls) noexcept:
-    (<PyTypeObject*>cls).tp_traverse, (<PyTypeObject*>cls).tp_clear = <traverseproc>traverse_shaped, <inquiry>clear_shaped
+    slots_of(cls).tp_traverse, slots_of(cls).tp_clear = traverse_shaped, clear_shaped
 
 
 let_collector_see_values(Shaped)

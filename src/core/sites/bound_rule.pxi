@@ -35,7 +35,7 @@ cdef struct RuleData:
     Py_ssize_t nargs
     PyObject* kwnames
     Check* end
-    # A simple rule guards one class or more, perhaps some forms and words, and nothing else, in a call without keywords.
+    # A simple rule guards one class or more, perhaps forms and words, and nothing else, in a call without keywords.
     # What its hit reads starts here.
     int32_t simple_nargs  # -1 unless the rule is simple.
     uint32_t leading_types  # A bit for each position that the first checks test, as far as those ascend.

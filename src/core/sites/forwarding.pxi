@@ -16,7 +16,8 @@ cdef object rule_as_callee(CallSite site, Arguments args, size_t nargsf, PyObjec
         return None
     guard = guard_with(tuple([shifted(term) for term in rule.guard.terms]))
     guard &= Guard.exact_type(0, type(site), members=("__call__",)) & Guard.identical(0, site)
-    forward = primitive(PRIMITIVE_CALL_WEAKLY, <vectorcallfunc>run_call, "call_weakly", "", PyWeakref_NewRef(target, None))
+    weak_target = PyWeakref_NewRef(target, None)
+    forward = primitive(PRIMITIVE_CALL_WEAKLY, <vectorcallfunc>run_call, "call_weakly", "", weak_target)
     return Rule(guard & Guard.assuming(cache.binder.uncleared), forward)
 
 

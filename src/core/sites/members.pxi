@@ -40,7 +40,7 @@ cdef object find_member(object cls, object name):
 
 
 def class_lookup(cls, str name not None, default=None, /):
-    """What the class or a base holds under `name`, as Python finds a special method: no descriptor or metaclass runs."""
+    """What the class or a base holds under `name`, as Python finds a special method: no descriptor runs."""
     if not is_class(<PyObject*>cls):
         raise TypeError(f"only a class has members, and {cls!r} is not one")
     member = find_member(cls, name)

@@ -22,7 +22,9 @@ def or_declined(body: E.Node, error: type[Exception]) -> E.Node:
     caught = E.variable(".error")
     # An AttributeError means the same wherever it is raised, but a TypeError from inside a method is that method's.
     test = E.call(_is_refusal, caught) if error is TypeError else True
-    return E.try_(E.block(body, None) if body.type is E.void else body, E.catch(error, DECLINED, variable=caught, when=test))
+    return E.try_(
+        E.block(body, None) if body.type is E.void else body, E.catch(error, DECLINED, variable=caught, when=test)
+    )
 
 
 def _is_refusal(error: BaseException) -> bool:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from .language import Language
 
 # A rule's own frame is left out of tracebacks, so that an error is at the position of the calling site.
-_GLOBALS = {"__name__": __name__, "__guest_helpers__": True}
+_GLOBALS = {"__name__": __name__, "__builtins__": __builtins__, "__guest_helpers__": True}
 
 
 class MessageBinder(Binder):

@@ -41,7 +41,7 @@ def _describe_call(call: Call) -> str:
 
 def _describe_target(target: Any) -> str:
     if isinstance(target, Function):
-        return " ".join(str(target.tree.body).split())  # type: ignore[attr-defined]
+        return " ".join(str(target.tree.body).split())
     captured = [repr(cell.cell_contents) for cell in getattr(target, "__closure__", None) or ()]
     return name_of(target) + (f" over {', '.join(captured)}" if captured else "")
 

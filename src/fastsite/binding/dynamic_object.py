@@ -67,10 +67,10 @@ def _is_ordinary(instance: object, name: str) -> bool:
 def _try_for_python(method: str, message: Any, self: DynamicObject, /, *args: Any, **kwargs: Any) -> Any:
     result = _try(method, message, self, *args, **kwargs)
     # Python reads a method before it calls it, so one that only try_invoke_member knows must seem to be there.
-    if result is NotImplemented and method == "get_member" and _overrides(type(self), "invoke_member"):
-        if not message.name.startswith("_") and not _is_ordinary(self, message.name):
-            return partial(_invoke_member, self, message.name)
-    return result
+    if result is not NotImplemented or method != "get_member" or not _overrides(type(self), "invoke_member"):
+        return result
+    is_dynamic = not message.name.startswith("_") and not _is_ordinary(self, message.name)
+    return partial(_invoke_member, self, message.name) if is_dynamic else result
 
 
 def _invoke_member(self: DynamicObject, name: str, /, *args: Any, **kwargs: Any) -> Any:
@@ -104,7 +104,9 @@ def _reaches_special_method(request: Request, cls: type) -> bool:
         return False
     match message:
         case M.MemberMessage():
-            return not message.ignore_case and not (message.method == "invoke_member" and _overrides(cls, message.method))
+            return not message.ignore_case and not (
+                message.method == "invoke_member" and _overrides(cls, message.method)
+            )
         case M.OperatorMessage(op):
             return op not in ("++", "--", "not", "not in", "is", "is not")
     return not isinstance(message, (M.Convert, M.Create)) and message != M.Invoke(receiver=True)

@@ -37,19 +37,17 @@ class ExpandoMetaObject(MetaObject):
 
     def set_member(self, request: Request, value: MetaObject) -> Answer:
         message = request.message
-        # An extension property, or a member of the class in another case, may be what is meant.
-        if message.ignore_case or request.language._extensions.concern(message):
-            if self.read_field(message.name, ignore_case=message.ignore_case) is None:
-                return request.fallback()
-        if self._is_for_fields(request, "__setattr__"):
-            return self.write_field(message.name, value, ignore_case=message.ignore_case)
-        return request.fallback()
+        # Without such a field, an extension property may be what is meant, or the class's member in another case.
+        is_in_doubt = message.ignore_case or request.language._extensions.concern(message)
+        if not self._is_for_fields(request, "__setattr__") or (is_in_doubt and self._field(request) is None):
+            return request.fallback()
+        return self.write_field(message.name, value, ignore_case=message.ignore_case)
 
     def delete_member(self, request: Request) -> Answer:
-        if self._is_for_fields(request, "__delattr__"):
-            if (removal := self.remove_field(request.message.name, ignore_case=request.message.ignore_case)) is not None:
-                return removal
-        return request.fallback()
+        if not self._is_for_fields(request, "__delattr__"):
+            return request.fallback()
+        removal = self.remove_field(request.message.name, ignore_case=request.message.ignore_case)
+        return request.fallback() if removal is None else removal
 
 
 class Expando(OpenShaped):

@@ -69,9 +69,9 @@ def convert(request: Request, operand: MetaObject) -> E.Node:
 def _widening(request: Request, operand: MetaObject, wanted: type) -> E.Node:
     if isinstance(wanted, ValueType):
         return attempt(E.call(wanted, operand.expression), TypeError, request.fail())
-    if wanted in (int, float, complex):
-        if operand.class_member("__index__") is not None or (wanted is complex and issubclass(operand.type, float)):
-            return E.call(wanted, operand.expression)
+    is_integer = wanted in (int, float, complex) and operand.class_member("__index__") is not None
+    if is_integer or (wanted is complex and issubclass(operand.type, float)):
+        return E.call(wanted, operand.expression)
     return request.fail()
 
 

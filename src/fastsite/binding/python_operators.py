@@ -111,7 +111,9 @@ def binary(request: Request, left: MetaObject, right: MetaObject) -> E.Node:
         return negation(request.ask(M.Binary("in"), left, right))
     if op in ("in", "not in"):
         contains = E.Binary("contains", b, a)
-        return by_special_method(request, contains if op == "in" else E.not_(contains), right, "__contains__", [a], E.truth)
+        return by_special_method(
+            request, contains if op == "in" else E.not_(contains), right, "__contains__", [a], E.truth
+        )
     if op in M.IN_PLACE_OPERATORS and has_own_meaning(request, left, right):
         in_place = BINARY_METHODS[op][0][0]
         if lacks_method(left, in_place) and request.language._extensions.find(left.type, in_place) is NO_EXTENSION:
@@ -139,7 +141,11 @@ def _binary_with_a_miss(request: Request, plain: E.Node, left: MetaObject, right
         otherwise = unless(NotImplemented, call, otherwise)
     if all(lacks_method(operand, name) for operand, name, _ in tries):
         return otherwise
-    return plain if is_equality or _never_declines(request.message.op, left, right) else attempt(plain, TypeError, otherwise)
+    return (
+        plain
+        if is_equality or _never_declines(request.message.op, left, right)
+        else attempt(plain, TypeError, otherwise)
+    )
 
 
 def _never_declines(op: str, left: MetaObject, right: MetaObject) -> bool:

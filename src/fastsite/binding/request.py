@@ -52,7 +52,8 @@ class Request:
         self.message: Any = message
         self.suggestion: E.Node | None = None
         """What the object proposes, should the language have no answer."""
-        self._unasked = (0, 1) if isinstance(message, Binary) else (0,)  # The operands that may yet answer.
+        # The operands that may yet answer.
+        self._unasked: tuple[int, ...] = (0, 1) if isinstance(message, Binary) else (0,)
         self._has_reached_language = False
 
     @property

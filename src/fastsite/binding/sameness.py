@@ -9,10 +9,11 @@ from types import BuiltinMethodType, CellType, FunctionType, MethodType
 from typing import Any
 
 from .. import expr as E
-from .._fastsite import Function, Primitive, raising
+from .._fastsite import Function, Primitive, class_lookup, raising
 from ..messages import Message
 
 _ATOMS = (str, int, bytes)
+_IDENTITY = class_lookup(object, "__eq__")
 
 
 def is_same_constant(a: Any, b: Any) -> bool:
@@ -94,5 +95,5 @@ def _parts_of(value: Any) -> Iterable[Any] | None:
     if cls is dict:
         return value.items()  # type: ignore[no-any-return]
     # Only the collector can see inside most callables written in C, such as an `attrgetter`.
-    is_opaque_target = callable(value) and not isinstance(value, type) and cls.__eq__ is object.__eq__
+    is_opaque_target = callable(value) and not isinstance(value, type) and class_lookup(cls, "__eq__") is _IDENTITY
     return gc.get_referents(value) if is_opaque_target or cls in (CellType, partial, raising) else None
