@@ -40,12 +40,12 @@ if TYPE_CHECKING:
     from .binding import DynamicObject as DynamicObject
     from .binding import Expando as Expando
     from .binding import Fields as Fields
+    from .binding import Language as Language
     from .binding import MetaObject as MetaObject
     from .binding import Request as Request
     from .binding import bridged as bridged
     from .binding import checked as checked
     from .binding import new_instance as new_instance
-    from .binding import Language as Language
     from .binding import python as python
     from .compiler import Errors as Errors
     from .compiler import compile as compile

@@ -62,9 +62,7 @@ cdef object run_test_field(Primitive self, Arguments args, size_t nargsf, PyObje
 
 cdef object run_new_shaped(Primitive self, Arguments _args, size_t _nargsf, PyObject* _kwnames):
     cdef tuple subject = <tuple>self.subject
-    cdef tuple no_arguments = ()
-    cdef Shaped instance = <Shaped>take_over(
-        access_slots(<PyTypeObject*>Shaped).tp_new(<PyTypeObject*>subject[0], <PyObject*>no_arguments, NULL)
-    )
+    cdef Maker make = <Maker>slots_of(Shaped).tp_new
+    cdef Shaped instance = <Shaped>take_over(make(<PyObject*>subject[0], <PyObject*>NO_ARGUMENTS, NULL))
     take_shape(instance, <Shape>subject[1])
     return instance

@@ -65,7 +65,9 @@ class ControlLowering(JumpLowering):
             if registers and not is_first_use:
                 # None of them is read before it is set, so a stale number does no harm.
                 self.program[start] = ("label", self.new_label())
-            if destination is not RETURN and not (registers and consume_at_last_use(self.program, start + 1, registers)):
+            if destination is not RETURN and not (
+                registers and consume_at_last_use(self.program, start + 1, registers)
+            ):
                 self.clear_from(mark[0])
         self.objects, self.scalars = mark
         return destination
