@@ -137,10 +137,12 @@ typedef struct {
     PyObject *values[1];
 } fs_inline_values;
 
-/* For an instance of a class that has keys: its array, or NULL if a dictionary has taken over. */
-static inline PyObject **fs_instance_values(PyObject *obj) {
+/* For an instance of a class that has keys: its array, or NULL if a dictionary has taken over. `size` is the basic
+ * size of the class in words, which a caller that knows it has sooner than it could be loaded. */
+static inline PyObject **fs_values_after(PyObject *obj, size_t size) {
+    (void)size;
 #if PY_VERSION_HEX >= 0x030D0000
-    fs_inline_values *array = (fs_inline_values *)((char *)obj + Py_TYPE(obj)->tp_basicsize);
+    fs_inline_values *array = (fs_inline_values *)((PyObject **)obj + size);
     return array->valid ? array->values : NULL;
 #elif PY_VERSION_HEX >= 0x030C0000
     char *tagged = ((char **)obj)[-3];
@@ -150,6 +152,9 @@ static inline PyObject **fs_instance_values(PyObject *obj) {
 #endif
 }
 
+#define fs_size_in_words(obj) (Py_TYPE(obj)->tp_basicsize / sizeof(PyObject *))
+#define fs_instance_values(obj) fs_values_after(obj, fs_size_in_words(obj))
+
 /* For an instance with no array, of a class with a findable dict. Borrowed, or NULL if it has none yet. */
 static inline PyObject *fs_instance_dict(PyObject *obj) {
     if (Py_TYPE(obj)->tp_flags & Py_TPFLAGS_MANAGED_DICT) return ((PyObject **)obj)[-3];
@@ -157,9 +162,11 @@ static inline PyObject *fs_instance_dict(PyObject *obj) {
 }
 
 /* The array, unless a dictionary shares it and so would have to be told of a write. */
-static inline PyObject **fs_writable_values(PyObject *obj) {
-    return PY_VERSION_HEX >= 0x030D0000 && ((PyObject **)obj)[-3] != NULL ? NULL : fs_instance_values(obj);
+static inline PyObject **fs_writable_values_after(PyObject *obj, size_t size) {
+    return PY_VERSION_HEX >= 0x030D0000 && ((PyObject **)obj)[-3] != NULL ? NULL : fs_values_after(obj, size);
 }
+
+#define fs_writable_values(obj) fs_writable_values_after(obj, fs_size_in_words(obj))
 
 /* Records the order in which an empty place of the array was filled. */
 static inline void fs_note_new_value(PyObject **values, int index) {

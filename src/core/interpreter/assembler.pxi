@@ -268,6 +268,12 @@ cdef void link_to_next(Instruction* pc) noexcept:
     cdef void* next_helper = OPERATION_ROWS[pc[1].row].helper
     if pc[1].handler == DO_CLEAR and pc[1].a == pc.a and pc[1].b == 1:
         pc.follower = DO_CLEAR
+    if pc.consumes & CONSUMES_B and pc.b != pc.a or pc.consumes & CONSUMES_C and pc.c != pc.a:
+        pc.consumes |= CONSUMES_BESIDE_RESULT
+    if OPERATION_ROWS[pc.row].helper == <void*>do_load_method and next_helper == <void*>do_call_method:
+        if pc[1].b == pc.a and pc[1].listed[0] == pc.b | 1 and pc[1].consumes & CONSUMES_B:
+            if pc.c == pc.a or not pc.consumes:
+                pc.follower = DO_CALL_METHOD
     if OPERATION_ROWS[pc.row].helper == <void*>do_make_slice and pc[1].c == pc.a and pc[1].consumes & CONSUMES_C:
         if next_helper == <void*>PyObject_GetItem or next_helper == <void*>PyObject_SetItem:
             if pc.a != pc[1].b and pc.a != pc[1].d:

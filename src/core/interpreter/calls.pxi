@@ -248,7 +248,7 @@ cdef inline Instruction* return_to_caller(Machine* machine, Frame** frame, Word 
 
 cdef inline Instruction* first_instruction(Frame* frame) noexcept:
     """Where a new frame starts, after the usual case of taking int64 arguments."""
-    cdef Instruction* pc = frame.body.start
+    cdef Instruction* pc = frame.pc
     while pc.handler == DO_UNBOX_INT64 and likely(word_at(frame, pc.b)[0] & TAG_BITS == TAG_INT):
         scalar_at(frame, pc.a).i = scalar_at(frame, pc.b).i >> 2
         pc += 1

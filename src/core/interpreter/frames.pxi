@@ -11,6 +11,7 @@ cdef enum:
     CONSUMES_B = 1
     CONSUMES_C = 2
     CONSUMES_D = 4
+    CONSUMES_BESIDE_RESULT = 8  # B or C, in a register that the result does not overwrite
     FIRST_SITE_ARGUMENT = 2
     MOST_SPARE_BYTES = 8192
 
@@ -278,8 +279,6 @@ cdef inline bint store_operand(Frame* frame, Instruction* pc, PyObject** place) 
 
 
 cdef inline void drop_pair(Frame* frame, Instruction* pc) noexcept:
-    if likely(not pc.consumes):
-        return
     if pc.consumes & CONSUMES_B:
         drop_word(word_at(frame, pc.b))
     if pc.consumes & CONSUMES_C:

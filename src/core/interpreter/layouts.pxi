@@ -18,6 +18,8 @@ cdef extern from "compat.h":
     void* fs_keys_of(PyTypeObject*)
     int fs_key_count(PyTypeObject*)
     PyObject** fs_instance_values(PyObject*)
+    PyObject** fs_values_after(PyObject*, size_t size)
+    PyObject** fs_writable_values_after(PyObject*, size_t size)
     PyObject* fs_instance_dict(PyObject*)
     PyObject** fs_writable_values(PyObject*)
     void fs_note_new_value(PyObject** values, int index)

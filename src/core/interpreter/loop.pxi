@@ -629,14 +629,25 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
             if likely(store_member(frame, pc)):
                 pc += 1
                 continue
-        elif handler == DO_LOAD_METHOD:
+        elif handler == DO_LOAD_METHOD or handler == DO_LOAD_MEMBER:
             fs_case(handler)
-            if likely(load_known_method(frame, pc)):
+            member = known_method(frame, pc)
+            if likely(member != NULL):
+                other = enter_method(machine, frame, pc, member)
+                if other != NULL:
+                    frame, pc = other, first_instruction(other)
+                    continue
+                put_method(frame, pc, member)
                 pc += 1
                 continue
-        elif handler == DO_LOAD_MEMBER:
+            if pc.handler == DO_LOAD_MEMBER and load_known_member(frame, pc):
+                pc += 1
+                continue
+        elif handler == DO_GET_CLASS_CONSTANT:
             fs_case(handler)
-            if likely(load_known_member(frame, pc)):
+            member = known_class_constant(frame, pc)
+            if likely(member != NULL):
+                put_result(frame, pc, word_of(new_ref(member)))
                 pc += 1
                 continue
         elif handler == DO_LOAD_GLOBAL:

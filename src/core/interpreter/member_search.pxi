@@ -33,7 +33,8 @@ cdef MemoKind kind_of_member(PyObject* member) noexcept:
 
 cdef Memo new_memo(PyTypeObject* cls, uint64_t space) noexcept:
     cdef uint32_t tag = fs_assign_tag(cls, META_OBJECT_NAME)
-    return Memo(tag | space if tag else 0, MEMO_GENERAL, HAS_NO_ATTRIBUTES, -1, NULL, NULL)
+    cdef uint8_t size = class_slots(cls).tp_basicsize // sizeof(PyObject*)
+    return Memo(tag | space if tag else 0, MEMO_GENERAL, size, HAS_NO_ATTRIBUTES, -1, NULL, NULL)
 
 
 cdef void search_for_reading(Memo* memo, PyTypeObject* cls, PyObject* owner, PyObject* name) noexcept:
@@ -99,6 +100,8 @@ cdef void learn_member(Frame* frame, Instruction* pc) noexcept:
     pc.handler = DO_HELPER
     if has_fallback(frame) and not is_plain_class(cls):
         pass
+    elif fs_keys_of(cls) != NULL and memo.size * sizeof(PyObject*) != class_slots(cls).tp_basicsize:
+        pass
     elif writes:
         search_for_writing(&memo, cls, pointer_in(name))
     else:
@@ -112,6 +115,10 @@ cdef void learn_member(Frame* frame, Instruction* pc) noexcept:
     # A memo that has just missed, and is found to be as it was, needs the handler that does all that it can.
     if entry != NULL and place.memos.count == 1 and (before.kind, before.key_count) != (memo.kind, memo.key_count):
         choose_narrow_handler(pc, entry)
+    elif cls == &PyType_Type and pc.handler == DO_GET_MEMBER and place.memos.count == 2:
+        entry = find_memo(place.memos, fs_tag(<PyTypeObject*>pointer_in(owner)) | OF_CLASS)
+        if entry.kind == MEMO_CONSTANT and find_memo(place.memos, fs_tag(cls)).kind == MEMO_CLASS:
+            pc.handler, pc.listed = DO_GET_CLASS_CONSTANT, <int32_t*>entry
 
 
 cdef void choose_narrow_handler(Instruction* pc, Memo* memo) noexcept:

@@ -19,13 +19,14 @@ cdef inline PyObject* remembered_member(Frame* frame, Instruction* pc, bint in_s
     if unlikely(memo == NULL):
         return NULL
     cdef PyObject* owner = object_in(frame, pc.b)
-    return (<PyObject**>owner)[memo.offset] if in_slot else fs_instance_value(owner, memo.offset)
+    cdef PyObject** values = <PyObject**>owner if in_slot else fs_values_after(owner, memo.size)
+    return values[memo.offset] if likely(values != NULL) else NULL
 
 
 cdef inline bint has_no_such_value(PyObject* owner, Memo* memo) noexcept:
     """For a name that no instance had."""
     return memo.key_count == HAS_NO_ATTRIBUTES or (
-        fs_instance_values(owner) != NULL and fs_key_count(type_of(owner)) == memo.key_count
+        fs_values_after(owner, memo.size) != NULL and fs_key_count(type_of(owner)) == memo.key_count
     )
 
 
@@ -34,7 +35,7 @@ cdef inline bint find_own_attribute(PyObject* owner, Memo* memo, PyObject* name,
     found[0] = NULL
     if memo.key_count == HAS_NO_ATTRIBUTES:
         return True
-    cdef PyObject** values = NULL if memo.key_count == HAS_DICT else fs_instance_values(owner)
+    cdef PyObject** values = NULL if memo.key_count == HAS_DICT else fs_values_after(owner, memo.size)
     if likely(values != NULL):
         if memo.offset < 0:
             return fs_key_count(type_of(owner)) == memo.key_count
@@ -74,8 +75,7 @@ cdef inline PyObject* read_by_memo(
 
 cdef inline PyObject* member_of_class(Memo* memo, PyObject* cls, PyObject** receiver) noexcept:
     if memo.kind == MEMO_CONSTANT:
-        # Its own class may have gained a `__get__`.
-        return memo.value if class_slots(type_of(memo.value)).tp_descr_get == NULL else NULL
+        return constant_in(memo)
     if memo.value == NULL or not fs_is_still_tracked(memo.value):
         return NULL
     if likely(memo.kind == MEMO_METHOD):
@@ -101,13 +101,41 @@ cdef inline Frame* enter_getter(Machine* machine, Frame* frame, Instruction* pc,
     return enter_with_receiver(machine, frame, pc, fs_wrapped_function(memo.value), object_in(frame, pc.b), NULL, 0)
 
 
-cdef inline bint load_known_method(Frame* frame, Instruction* pc) noexcept:
+cdef inline PyObject* known_method(Frame* frame, Instruction* pc) noexcept:
+    """Borrowed. It takes the owner as its receiver."""
     cdef Word word = word_at(frame, pc.c)[0]
-    cdef Memo* memo = matching_memo(pc, word)
+    cdef Memo* memo
+    if pc.handler == DO_LOAD_METHOD:
+        memo = matching_memo(pc, word)
+    else:
+        memo = memo_for(pc, word)
+        if memo.kind != MEMO_METHOD or memo.offset >= 0 or memo.key_count == HAS_DICT:
+            return NULL
     if unlikely(memo == NULL or not has_no_such_value(pointer_in(word), memo) or not fs_is_still_tracked(memo.value)):
-        return False
-    put_method(frame, pc, memo.value)
-    return True
+        return NULL
+    return memo.value
+
+
+cdef inline Frame* enter_method(Machine* machine, Frame* frame, Instruction* pc, PyObject* method) noexcept:
+    """Runs a `load_method` together with the call that comes straight after it."""
+    if pc.follower != DO_CALL_METHOD or pc[1].handler != DO_CALL_METHOD:
+        return NULL
+    return enter_with_receiver(machine, frame, pc + 1, method, object_in(frame, pc.c), pc[1].listed + 1, pc[1].d - 1)
+
+
+cdef inline PyObject* known_class_constant(Frame* frame, Instruction* pc) noexcept:
+    cdef Word word = word_at(frame, pc.b)[0]
+    cdef Memo* memo = only_memo(pc)
+    if unlikely(not is_pointer(word) or type_of(pointer_in(word)) != &PyType_Type):
+        return NULL
+    if unlikely(fs_raw_tag(<PyTypeObject*>pointer_in(word)) != <uint32_t>memo.key):
+        return NULL
+    return constant_in(memo)
+
+
+cdef inline PyObject* constant_in(Memo* memo) noexcept:
+    # Its own class may have gained a `__get__`.
+    return memo.value if likely(class_slots(type_of(memo.value)).tp_descr_get == NULL) else NULL
 
 
 cdef inline void put_method(Frame* frame, Instruction* pc, PyObject* function) noexcept:
@@ -125,10 +153,7 @@ cdef inline bint load_known_member(Frame* frame, Instruction* pc) noexcept:
     cdef PyObject* member = read_by_memo(pc, memo_for(pc, word_of(owner)), owner, object_in(frame, pc.d), &receiver)
     if unlikely(member == NULL):
         return False
-    if likely(receiver == owner):
-        put_method(frame, pc, member)
-    else:
-        finish_loading_method(frame, pc, new_ref(member), receiver)
+    finish_loading_method(frame, pc, new_ref(member), receiver)
     return True
 
 
@@ -147,7 +172,7 @@ cdef inline bint store_slot(Frame* frame, Instruction* pc, Memo* memo) noexcept:
 
 
 cdef inline bint store_instance_value(Frame* frame, Instruction* pc, Memo* memo) noexcept:
-    cdef PyObject** values = fs_writable_values(object_in(frame, pc.b))
+    cdef PyObject** values = fs_writable_values_after(object_in(frame, pc.b), memo.size)
     if unlikely(values == NULL):
         return False
     if values[memo.offset] != NULL:

@@ -27,6 +27,7 @@ cdef tuple MEMO_KIND_NAMES = (
 
 cdef enum:
     MOST_MEMOS = 4096
+    MOST_MEMOS_IN_ORDER = 4
     LONGEST_BACKOFF = 7
     # Values of Memo.key_count.
     HAS_NO_ATTRIBUTES = -1
@@ -43,6 +44,7 @@ cdef extern from "Python.h":
 cdef struct Memo:
     uint64_t key      # zero in an empty place
     uint8_t kind
+    uint8_t size      # of an instance, in words
     short key_count   # how many names the instances had between them
     int32_t offset
     PyObject* value   # the class's member
@@ -58,6 +60,12 @@ cdef MemoTable NO_MEMOS
 
 cdef inline Memo* find_memo(MemoTable* table, uint64_t key) noexcept:
     """An empty memo if there is none."""
+    cdef Memo* memo = table.entries
+    # A few are tried in order: the processor then guesses the branch, where it would have to wait for an index.
+    if likely(table.mask < 2 * MOST_MEMOS_IN_ORDER):
+        while memo.key != key and likely(memo.key != 0):
+            memo += 1
+        return memo
     cdef uint32_t index = <uint32_t>key & table.mask
     while unlikely(table.entries[index].key != key) and table.entries[index].key != 0:
         index = (index + 1) & table.mask
@@ -130,7 +138,7 @@ cdef bint make_room_for_memo(Place* place, Instruction* pc) noexcept:
     if kept < old.count:
         back_off(pc)
     # With room to spare, or a table that is full of live classes would be rebuilt for each one that dies.
-    while size < 2 + 3 * kept:
+    while size < 2 + 2 * kept + (kept if kept > MOST_MEMOS_IN_ORDER else 0):
         size *= 2
     cdef MemoTable* table = <MemoTable*>allocate_zeroed(1, sizeof(MemoTable) + (size - 1) * sizeof(Memo))
     if table == NULL:

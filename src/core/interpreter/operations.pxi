@@ -35,7 +35,7 @@ cdef enum Handler:
     # The cases that an instruction learns its way to.
     DO_GET_MEMBER, DO_GET_SLOT, DO_GET_INSTANCE_VALUE, DO_SET_MEMBER, DO_SET_SLOT, DO_SET_INSTANCE_VALUE
     DO_LOAD_MEMBER, DO_LOAD_METHOD, DO_LOAD_GLOBAL, DO_LOAD_BUILTIN, DO_STORE_GLOBAL
-    DO_CALL_ANY, DO_CALL_LEN, DO_CALL_APPEND, DO_OPERATE
+    DO_CALL_ANY, DO_CALL_LEN, DO_CALL_APPEND, DO_OPERATE, DO_GET_CLASS_CONSTANT
 
 # The C signature of a helper, and so how it fails.
 cdef enum HelperShape:

@@ -100,7 +100,8 @@ cdef inline bint read_exactly_as_floats(Word first, Word second, int pair, doubl
 
 
 cdef inline void put_result(Frame* frame, Instruction* pc, Word word) noexcept:
-    drop_pair(frame, pc)
+    if pc.consumes & CONSUMES_BESIDE_RESULT:
+        drop_pair(frame, pc)
     put_word(word_at(frame, pc.a), word)
 
 

@@ -51,6 +51,10 @@ cdef inline bint read_int(Word word, int64_t* number) noexcept:
     if likely(word & TAG_BITS == TAG_INT):
         number[0] = <int64_t>word >> 2
         return True
+    cdef size_t index
+    if is_pointer(word) and likely(fs_read_small_index(pointer_in(word), &index)):
+        number[0] = index
+        return True
     return is_pointer(word) and fs_read_small_int(pointer_in(word), number)
 
 
@@ -87,7 +91,7 @@ cdef inline void put_word(Word* register, Word word) noexcept:
     """Steals `word`. The old value goes last, because its finalizer may look at the frame."""
     cdef Word old = register[0]
     register[0] = word
-    if unlikely(is_pointer(old)):
+    if is_pointer(old):
         decref(pointer_in(old))
 
 
