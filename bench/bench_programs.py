@@ -2,6 +2,7 @@
 
 import pytest
 
+from bench.cinderx_peer import cinderx_side
 from bench.programs import PROGRAMS, TUNED, load, path_of, warm
 
 
@@ -21,4 +22,6 @@ def test_interpreted(race, name):
 
 
 def test_native(race, name):
-    race({"fastsite": warm(load(name, "auto")), "CPython": load(name)}, targets(name, 3.6, 1.5), rounds=5)
+    with cinderx_side(name) as cinderx:
+        sides = {"fastsite": warm(load(name, "auto")), "CPython": load(name), **cinderx}
+        race(sides, targets(name, 3.6, 1.5) | dict.fromkeys(cinderx, 1), rounds=5)
