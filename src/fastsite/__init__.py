@@ -48,7 +48,9 @@ if TYPE_CHECKING:
     from .binding import new_instance as new_instance
     from .binding import python as python
     from .compiler import Errors as Errors
-    from .compiler import compile as compile
+    from ._compile import compile as compile
+    from .quoting.generic import generic as generic
+    from .quoting.quoting import quote as quote
     from .compiler import limits as limits
     from .compiler.tiering.reports import stats as stats
     from .compiler.tiering.scheduler import finish_compiling as finish_compiling
@@ -97,7 +99,9 @@ _LAYER_OF: dict[str, str] = {
     "new_instance": "binding",
     "Language": "binding",
     "python": "binding",
-    "compile": "compiler",
+    "compile": "_compile",
+    "generic": "quoting.generic",
+    "quote": "quoting.quoting",
     "limits": "compiler",
     "configure": "compiler.tiering.settings",
     "finish_compiling": "compiler.tiering.scheduler",

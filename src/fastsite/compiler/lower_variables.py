@@ -6,7 +6,7 @@ from sys import intern
 from typing import Any
 
 from .._fastsite import ValueType, int64
-from ..expr import Advance, Assign, CellOf, Constant, Convert, Delete, Global, Index, Member, Parameter, Variable
+from ..expr import Advance, Assign, CellOf, Constant, Convert, Delete, Global, Index, Member, Node, Parameter, Variable
 from ..expr.types import zero_of
 from .emitter import DISCARD, LETTER_OF, Destination, Local, Steps, Task
 from .lower_base import BaseLowering, branches, lowers
@@ -103,8 +103,16 @@ class VariableLowering(BaseLowering):
         return self.move(destination, register, node.type)
 
     @lowers(Global)
-    def lower_global(self, node: Global, destination: Destination) -> int:
+    def lower_global(self, node: Global, destination: Destination) -> Task:
+        if isinstance(item := self.resolved(node), Index):
+            return self.value(item, object, destination)
         return self.result((self.objects, self.scalars), destination, object, "load_global", self.name_of(node))
+
+    def resolved(self, target: Node) -> Node:
+        """A global variable of another function is an item of its namespace."""
+        if isinstance(target, Global) and target.namespace not in (None, self.function.globals):
+            return Index(Constant(target.namespace), Constant(target.name))
+        return target
 
     def name_of(self, node: Global) -> int:
         return self.constant(intern(node.name))
@@ -116,7 +124,7 @@ class VariableLowering(BaseLowering):
 
     @lowers(Assign, discard=True)
     def lower_assign(self, node: Assign, destination: Destination) -> Steps:
-        target, cls = node.target, node.type
+        target, cls = self.resolved(node.target), node.type
         if isinstance(target, Variable) and self.homes[target].storage == "register":
             self.store(target, (yield self.value(node.value, cls, self.homes[target].register)))
             return None if destination is DISCARD else self.lower_variable(target, destination)
@@ -155,7 +163,7 @@ class VariableLowering(BaseLowering):
     @lowers(Delete, discard=True)
     def lower_delete(self, node: Delete, destination: Destination) -> Steps:
         mark = self.objects, self.scalars
-        match target := node.target:
+        match target := self.resolved(node.target):
             case Member(owner, name):
                 self.emit(("delattr", (yield self.value(owner)), self.constant(name)))
             case Index(owner, index):

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from .._fastsite import Code, operation_table, trampoline
-from ..expr import Lambda, Node, Variable
+from .._fastsite import Code, Function, operation_table, trampoline
+from ..expr import Lambda, Namespace, Node, Variable
 from ..expr.nodes import kind_of_parameter
 from ..expr.scopes import scope_of, scope_of_body
 from .emitter import RETURN, Destination, Steps
@@ -56,6 +56,17 @@ class Lowering(ControlLowering):
 
     @lowers(Lambda)
     def lower_lambda(self, node: Lambda, destination: Destination) -> Steps:
+        if node.globals is None or node.globals is self.function.globals:
+            return self.make_function(node, destination)
+        return self.make_foreign_function(node, destination)
+
+    def make_foreign_function(self, node: Lambda, destination: Destination) -> Steps:
+        mark = self.objects, self.scalars
+        function = yield self.make_function(node, None)
+        operands = self.constant(with_namespace), self.constant(None), function, self.constant(node.globals)
+        return self.result(mark, destination, object, "call", *operands)
+
+    def make_function(self, node: Lambda, destination: Destination) -> Steps:
         mark, free = (self.objects, self.scalars), scope_of(node).free
         code = self.constant(self.new_code(node, len(free)))
         cells = [self.cell(variable) for variable in free]
@@ -80,6 +91,10 @@ class Lowering(ControlLowering):
         self.emit(("set_defaults", function - 1, in_order, named))
         self.objects, self.scalars = mark[0] + 1, mark[1]
         return self.convert(mark, function, object, object, destination)
+
+
+def with_namespace(function: Function, namespace: Namespace) -> Function:
+    return function.with_globals(namespace.variables, namespace.builtins)
 
 
 def lower(function: Lambda, code: Code, new_code: Callable[[Lambda, int], Code]) -> None:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import builtins
 import sys
-from importlib import import_module
 from typing import Any
 
 from .._fastsite import Function
 from ..expr import Cell, Lambda, Variable
+from ..expr.namespaces import by_name, dict_named
 from ..expr.pickling import PickledCell
 from ..expr.scopes import scope_of
 from .code import function_of
@@ -24,17 +23,9 @@ def reduce_function(function: Function, errors: Errors, state: object) -> tuple[
     if named is function:
         return function.__qualname__
     cells = dict(zip(scope_of(function.tree).free, map(PickledCell.of, function.__closure__ or ()), strict=True))
-    own_builtins = None if function.__builtins__ is vars(builtins) else _by_name(function.__builtins__)
+    namespaces = map(by_name, (function.__globals__, function.__builtins__))
     # The state comes after the function, since a default or an attribute may lead back to it.
-    return restore_function, (FORMAT, function.tree, cells, errors, _by_name(function.__globals__), own_builtins), state
-
-
-def _by_name(namespace: Any) -> Any:
-    """The name of the module that has this namespace, or else the namespace."""
-    name = namespace.get("__name__") if isinstance(namespace, dict) else None
-    return (
-        name if isinstance(name, str) and getattr(sys.modules.get(name), "__dict__", None) is namespace else namespace
-    )
+    return restore_function, (FORMAT, function.tree, cells, errors, *namespaces), state
 
 
 def restore_function(version: int, *parts: Any) -> Function:
@@ -45,5 +36,5 @@ def restore_function(version: int, *parts: Any) -> Function:
 
 
 def _restore(tree: Lambda, cells: dict[Variable, Cell], errors: Errors, *namespaces: Any) -> Function:
-    found = [vars(import_module(each)) if isinstance(each, str) else each for each in namespaces]
+    found = [dict_named(each) for each in namespaces]
     return function_of(tree, tuple([cells[variable] for variable in scope_of(tree).free]), None, errors, *found)

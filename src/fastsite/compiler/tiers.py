@@ -34,7 +34,7 @@ class Interpreter:
     def compile(self, tree: Lambda, trace: TraceHook | None, **setting: Any) -> Function:
         if tree.defaults:
             # Defaults are expressions, so the function is made by running them.
-            return self.compile(Lambda((), tree, "<defaults>"), trace, **setting)()  # type: ignore[no-any-return]
+            return self.compile(Lambda((), tree, "<defaults>", globals=tree.globals), trace, **setting)()  # type: ignore[no-any-return]
         cells: Any = tuple([variable.cell for variable in scope_of(tree).free])
         return function_of(tree, cells, trace, policy=self.policy, **setting)
 
@@ -76,5 +76,7 @@ def compile(
     for variable in scope_of(Lambda((), function) if function.defaults else function).free:
         if variable.cell is None:
             raise ScopeError(f"the variable {variable.name!r} is used outside any block or lambda that declares it")
+    if globals is None and function.globals is not None:
+        globals, builtins = function.globals.variables, function.globals.builtins if builtins is None else builtins
     setting = {"globals": globals, "builtins": builtins, "errors": errors}
     return tier.compile(function, trace, **{name: value for name, value in setting.items() if value is not None})

@@ -104,6 +104,7 @@ from .factories import yield_ as yield_
 from .factories import yield_from as yield_from
 from .factories import zeros as zeros
 from .labels import ScopeError as ScopeError
+from .namespaces import Namespace as Namespace
 from .nodes import Advance as Advance
 from .nodes import Assign as Assign
 from .nodes import At as At
@@ -146,6 +147,8 @@ from .nodes import Unary as Unary
 from .nodes import Variable as Variable
 from .nodes import Yield as Yield
 from .nodes import YieldFrom as YieldFrom
+from .reducible import Chain as Chain
+from .reducible import In as In
 from .reducible import For as For
 from .reducible import ForRange as ForRange
 from .reducible import New as New

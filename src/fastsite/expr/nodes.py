@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._fastsite import Binder, ValueType, boolean
 from .base import Node, Part, Reducible, node, set_field
+from .namespaces import Namespace
 from .operators import BINARY, LOGICAL, UNARY, find_operator, result_type
 from .types import (
     KIND_OF,
@@ -115,11 +116,16 @@ class Parameter(Variable):
 
 @node
 class Global(Node):
-    """An item of the running function's globals. Reading it falls back to the function's built-ins."""
+    """An item of the running function's globals. Reading it falls back to the function's built-ins.
+
+    One with a `namespace` means the same in whichever function it is put.
+    """
 
     name: str
+    namespace: Namespace | None = None
 
     def check(self) -> builtins.type:
+        _check_optional(self.namespace, Namespace, "the namespace of a global variable")
         _check_name(self.name, "a global variable")
         return object
 
@@ -644,11 +650,13 @@ class Lambda(Node):
     qualname: str | None = None
     doc: str | None = None
     namespace: Node | None = None
+    globals: Namespace | None = None  # if not those of the function that makes it
 
     def check(self) -> builtins.type:
         set_field(self, "_scope", None)
         _check_name(self.name, "a lambda")
         _check_optional(self.qualname, str, "the qualified name of a lambda")
+        _check_optional(self.globals, Namespace, "the globals of a lambda")
         _check_optional(self.doc, str, "the documentation of a lambda")
         if not (self.namespace is None or isinstance(self.namespace, Globals) or self.namespace in self.parameters):
             raise ValueError(f"the namespace of a lambda is expr.globals_() or a parameter, not {self.namespace!r}")

@@ -104,7 +104,12 @@ class _Printer:
             case n.Variable() | n.LabelTarget():
                 return ATOM, [self.name(part)]
             case n.Global(name):
-                return ATOM, [f"::{name}"]
+                return ATOM, [name]
+            case r.In(item, container):
+                return COMPARISON, [(item, COMPARISON + 1), " in ", (container, COMPARISON + 1)]
+            case r.Chain(ops, (first, *rest)):
+                links = [(f" {BINARY[op].symbol} ", (each, COMPARISON + 1)) for op, each in zip(ops, rest, strict=True)]
+                return COMPARISON, [(first, COMPARISON + 1), *[piece for link in links for piece in link]]
             case n.Constant(value, cls):
                 text = "pass" if cls is void else describe_value(value)
                 return SIGN if text.startswith("-") else ATOM, [text]

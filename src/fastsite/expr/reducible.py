@@ -22,6 +22,7 @@ from .nodes import (
     Goto,
     Index,
     LabelTarget,
+    Logical,
     Loop,
     Member,
     TypeIs,
@@ -29,7 +30,7 @@ from .nodes import (
     Variable,
     check_target,
 )
-from .operators import ARITHMETIC, IN_PLACE_FORM, WRAPPING, find_operator
+from .operators import ARITHMETIC, COMPARISONS, IN_PLACE_FORM, WRAPPING, find_operator
 from .scopes import free_variables
 from .types import KIND_OF, check_storable, name_of, never, void
 from .visitor import rewrite
@@ -73,6 +74,41 @@ class Update(Reducible):
             return update
         steps = [Assign(variable, part) for variable, part in saved.items()]
         return Block((*steps, update, old) if self.post else (*steps, update), tuple(saved))
+
+
+@node
+class In(Reducible):
+    """`item in container`, evaluated in that order."""
+
+    item: Node
+    container: Node
+
+    def reduce(self) -> Node:
+        item = temporary(".item", self.item)
+        container = Convert(self.container, object) if self.container.type in KIND_OF else self.container
+        return Block((Assign(item, self.item), Binary("contains", container, item)), (item,))
+
+
+@node
+class Chain(Reducible):
+    """Comparisons in a row, as in `a < b <= c`. If `as_test`, it gives only the truth, and asks no result for that twice."""
+
+    ops: tuple[str, ...]
+    operands: tuple[Node, ...]
+    as_test: bool = False
+
+    def reduce(self) -> Node:
+        if not self.ops or len(self.operands) != len(self.ops) + 1:
+            raise ValueError("a chain needs one or more comparisons, and an operand on each side of each")
+        kept = [temporary(".operand", operand) for operand in self.operands[:-1]]
+        rights = [*map(Assign, kept[1:], self.operands[1:]), self.operands[-1]]
+        for op in self.ops:
+            find_operator(COMPARISONS, op)
+        links: list[Node] = list(map(Binary, self.ops, kept, rights))
+        tree = links.pop()
+        while links:
+            tree = Logical("and_also", links.pop(), tree)
+        return Block((Assign(kept[0], self.operands[0]), Unary("truth", tree) if self.as_test else tree), tuple(kept))
 
 
 @node
@@ -185,10 +221,10 @@ class Quote(Reducible):
         outside = free_variables(self.tree)
         if not outside:
             return Constant(self.tree)
-        return Call(Constant(_bind_cells), (Constant(self.tree), Constant(outside), *map(CellOf, outside)))
+        return Call(Constant(bind_cells), (Constant(self.tree), Constant(outside), *map(CellOf, outside)))
 
 
-def _bind_cells(tree: Node, variables: tuple[Variable, ...], *cells: Cell) -> Node:
+def bind_cells(tree: Node, variables: tuple[Variable, ...], *cells: Cell) -> Node:
     bound = {variable: variable.replace(cell=cell) for variable, cell in zip(variables, cells, strict=True)}
     foreign = False
 

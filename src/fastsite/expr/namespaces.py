@@ -1,0 +1,65 @@
+"""The global variables that a tree brings with it, as one made from a Python function does."""
+
+from __future__ import annotations
+
+import builtins
+import sys
+from typing import Any
+
+
+class Namespace:
+    """A dict of global variables, and the built-ins behind it. That of a module is pickled as the module's name."""
+
+    __slots__ = ("builtins", "variables")
+
+    def __init__(self, variables: dict[str, Any], builtins: Any = None) -> None:
+        if not isinstance(variables, dict):
+            raise TypeError(f"globals must be a dict, not {type(variables).__qualname__!r}")
+        builtins = variables.get("__builtins__", _PYTHON_BUILTINS) if builtins is None else builtins
+        self.variables, self.builtins = variables, vars(builtins) if isinstance(builtins, type(sys)) else builtins
+
+    def __getitem__(self, name: str) -> Any:
+        for mapping in self.variables, self.builtins:
+            try:
+                return mapping[name]
+            except KeyError:
+                pass
+        raise _undefined(name)
+
+    def __setitem__(self, name: str, value: object) -> None:
+        self.variables[name] = value
+
+    def __delitem__(self, name: str) -> None:
+        if name not in self.variables:
+            raise _undefined(name)
+        del self.variables[name]
+
+    def __repr__(self) -> str:
+        return f"<namespace {self.variables.get('__name__', '?')}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The dicts come after the namespace, since they may hold a function whose tree holds it.
+        return Namespace, ({},), (by_name(self.variables), by_name(self.builtins))
+
+    def __setstate__(self, state: tuple[Any, Any]) -> None:
+        self.variables, self.builtins = map(dict_named, state)
+
+
+_PYTHON_BUILTINS = vars(builtins)
+
+
+def _undefined(name: str) -> NameError:
+    return NameError(f"name {name!r} is not defined", name=name)
+
+
+def by_name(mapping: Any) -> Any:
+    """The name of the module that has this dict, or else the dict."""
+    name = mapping.get("__name__") if isinstance(mapping, dict) else None
+    return name if isinstance(name, str) and getattr(sys.modules.get(name), "__dict__", None) is mapping else mapping
+
+
+def dict_named(stored: Any) -> Any:
+    """The reverse of `by_name`."""
+    from importlib import import_module
+
+    return vars(import_module(stored)) if isinstance(stored, str) else stored

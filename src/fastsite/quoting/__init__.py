@@ -1,0 +1,1 @@
+"""Python functions as trees: `quote`, `compile` on a function, and `generic`."""
