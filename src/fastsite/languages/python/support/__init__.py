@@ -6,7 +6,7 @@ import sys
 from collections.abc import Mapping, MutableMapping
 from typing import Any
 
-__tracebackhide__ = True
+__guest_helpers__ = True
 
 
 class _Missing:

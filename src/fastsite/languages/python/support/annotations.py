@@ -10,7 +10,7 @@ from typing import Any
 
 from . import MISSING, look_up
 
-__tracebackhide__ = True
+__guest_helpers__ = True
 
 
 def set_up_annotations(namespace: MutableMapping[str, object]) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from . import MISSING, short_name
 
-__tracebackhide__ = True
+__guest_helpers__ = True
 
 
 class ClassUnderWay:

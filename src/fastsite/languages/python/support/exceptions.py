@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from typing import Any
 
-__tracebackhide__ = True
+__guest_helpers__ = True
 
 
 def being_handled() -> BaseException:

@@ -9,7 +9,7 @@ from typing import Any
 
 from . import MISSING, look_up, short_name
 
-__tracebackhide__ = True
+__guest_helpers__ = True
 
 
 def importer_in(builtins: Mapping[str, object]) -> object:

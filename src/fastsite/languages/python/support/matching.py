@@ -7,7 +7,7 @@ from typing import Any
 
 from . import MISSING, short_name
 
-__tracebackhide__ = True
+__guest_helpers__ = True
 SEQUENCE, MAPPING, _MATCHES_SELF = 1 << 5, 1 << 6, 1 << 22
 flags_of = vars(type)["__flags__"].__get__
 

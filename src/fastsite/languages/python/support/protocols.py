@@ -8,7 +8,7 @@ from typing import Any
 
 from . import MISSING, recent_name, short_name
 
-__tracebackhide__ = True
+__guest_helpers__ = True
 _ITERABLE_COROUTINE = 0x100
 _mro_of, _namespace_of = vars(type)["__mro__"].__get__, vars(type)["__dict__"].__get__
 

@@ -12,7 +12,7 @@ from itertools import count
 from types import CodeType, FunctionType
 from typing import Any, Generic, TypeVarTuple, Unpack
 
-__tracebackhide__ = True
+__guest_helpers__ = True
 # The class of a parameter's node, its name, whether it has constraints, how many or else bounds, and if a default.
 Shape = tuple[str, str, bool, int, bool]
 
