@@ -10,7 +10,7 @@ def test_the_core_has_no_with_statement_but_critical_sections():
         line for path in CORE for line in re.findall(r"^ +with (.*):$", path.read_text("utf-8"), re.MULTILINE)
     ]
     assert statements
-    assert [line for line in statements if not line.startswith("cython.critical_section(")] == []
+    assert [line for line in statements if not line.startswith(("cython.critical_section(", "nogil"))] == []
 
 
 def test_the_core_jumps_out_of_no_except_clause_that_holds_its_exception():

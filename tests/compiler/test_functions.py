@@ -79,7 +79,7 @@ def test_arguments_and_results_are_checked():
 def test_attributes():
     function = function_of(lambda x: x, name="identity")
     assert (function.__name__, function.__qualname__, function.__doc__) == ("identity", "identity", None)
-    assert repr(function).startswith("<compiled function identity")
+    assert repr(function).startswith("<function identity")
     functools.update_wrapper(function, no_splats)
     assert (function.__name__, function.__module__, function.__wrapped__) == ("no_splats", __name__, no_splats)
     assert "__name__" not in vars(function)

@@ -185,7 +185,7 @@ def test_misused_coroutines():
     assert observe(lambda: coroutine.send(None))[:2] == (StopIteration, (1,))
     with pytest.raises(RuntimeError, match="cannot reuse"):
         coroutine.send(None)
-    with pytest.raises(TypeError, match="can't be awaited"):
+    with pytest.raises(TypeError, match=r"can't be (used in ')?await"):
         function_of(lambda: E.await_(1))().send(None)
 
 

@@ -1,5 +1,8 @@
 # Code: what all the closures of one lambda share. The compiler's subclass supplies the IR, when it is first needed.
 
+from libc.limits cimport INT_MAX
+
+
 @cython.no_gc_clear  # frames borrow the constants; any cycle also passes through something mutable
 cdef class Code:
     """The base of the compiler's code objects, which define these methods:
@@ -175,6 +178,17 @@ cdef inline int* lend_frames() noexcept:
     cdef int* frames_left = fs_frames_left(fs_thread_state())
     frames_left[0] += LENT_FRAMES
     return frames_left
+
+
+def call_with_frames(object function, int count, /) -> object:
+    """Call a function that may make `count` nested calls beyond the recursion limit, none of them through C."""
+    cdef int* frames_left = fs_frames_left(fs_thread_state())
+    count = min(max(count, 0), INT_MAX - max(frames_left[0], 0) - 2 * LENT_FRAMES)
+    frames_left[0] += count
+    try:
+        return function()
+    finally:
+        frames_left[0] -= count
 
 
 cdef object ask_code(Frame* frame, str method, tuple args):

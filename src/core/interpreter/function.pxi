@@ -1,5 +1,9 @@
 # Compiled functions, as Python sees them.
 
+cdef extern from "Python.h":
+    void class_changed "PyType_Modified"(PyTypeObject*)
+
+
 @cython.final
 @cython.no_gc_clear  # frames need the code and the closure; any cycle also passes through a cell or a dict
 cdef class Function:
@@ -53,11 +57,12 @@ cdef class Function:
         return self if instance is None else new_bound_method(self, instance)
 
     def __repr__(self) -> str:
-        return f"<compiled function {self.__qualname__} at {id(self):#x}>"
+        return f"<function {self.__qualname__} at {id(self):#x}>"
 
     def __reduce__(self) -> tuple | str:
         state = {"__module__": self.module, "__defaults__": self.defaults, "__kwdefaults__": self.keyword_defaults}
-        return self.code.reduce(self, (vars(self) or None, state | dict(self.attributes or ())))
+        state |= {name: value for name, value in dict(self.attributes or ()).items() if name != "__code__"}
+        return self.code.reduce(self, (vars(self) or None, state))
 
     def __copy__(self) -> Function:
         return self
@@ -129,68 +134,19 @@ cdef class Function:
         self.__kwdefaults__ = None
 
     @property
-    def __code__(self) -> object:
-        """A code object with the name, parameters and flags, for `inspect`. It does not hold the body."""
-        return self.code.describe("__code__")
+    def __class__(self) -> type:
+        """Libraries test for Python's own class, as `inspect.isfunction` does."""
+        return type(empty_function)
 
-
-cdef dict attributes_of(Function function):
-    if function.attributes is None:
-        attributes = {}
-        with cython.critical_section(function):
-            if function.attributes is None:
-                function.attributes = attributes
-    return function.attributes
-
-
-@cython.final
-@cython.internal
-cdef class FunctionAttribute:
-    """A writable attribute of functions, whose first value comes from their code."""
-
-    cdef str name
-    cdef object allowed
-    cdef object on_class
-
-    def __get__(self, function: object, owner: object) -> object:
-        if function is None:
-            return self.on_class
-        attributes = attributes_of(<Function?>function)
-        if self.name not in attributes:
-            first = (<Function>function).module if self.name == "__module__" else function.code.describe(self.name)
-            return attributes.setdefault(self.name, first)
-        return attributes[self.name]
-
-    def __set__(self, Function function not None, value: object) -> None:
-        if not isinstance(value, self.allowed):
-            raise TypeError(f"{self.name} cannot be set to a {type(value).__qualname__!r} object")
-        attributes_of(function)[self.name] = value
-
-    def __delete__(self, function: object) -> None:
-        self.__set__(function, None)
-
-
-cdef int add_function_attribute(str name, object allowed) except -1:
-    cdef FunctionAttribute attribute = FunctionAttribute.__new__(FunctionAttribute)
-    namespace = fs_class_dict(<PyTypeObject*>Function)
-    attribute.name, attribute.allowed, attribute.on_class = name, allowed, namespace.get(name)
-    namespace[name] = attribute
-    return 0
-
-
-cdef int set_up_functions() except -1:
-    add_function_attribute("__name__", str)
-    add_function_attribute("__qualname__", str)
-    add_function_attribute("__module__", object)
-    add_function_attribute("__doc__", object)
-    add_function_attribute("__annotations__", dict)
-    cdef Function model = Function(Code(None, 0, None))
-    fs_enable_vectorcall(Function, offset_in(model, &model.vectorcall))
-    fs_call_as_method(Function)
-    return 0
-
-
-set_up_functions()
+    def __set_name__(self, owner: object, name: object, /) -> None:
+        """Does for three special methods what `type` does only for Python's own functions."""
+        if name in ("__new__", "__init_subclass__", "__class_getitem__") and isinstance(owner, type):
+            namespace = fs_class_dict(<PyTypeObject*>owner)
+            if namespace.get(name) is self:
+                wrapper = PYTHON_BUILTINS["staticmethod" if name == "__new__" else "classmethod"](self)
+                class_changed(<PyTypeObject*>owner)
+                namespace[name] = wrapper
+                class_changed(<PyTypeObject*>owner)
 
 
 cdef inline bint is_compiled(PyObject* obj) noexcept:

@@ -8,10 +8,17 @@ cdef enum GeneratorKind:
 cdef extern from "Python.h":
     bint is_python_generator "PyGen_CheckExact"(object)
     bint is_python_coroutine "PyCoro_CheckExact"(object)
+    bint is_traceback "PyTraceBack_Check"(object)
     bint is_iterator "PyIter_Check"(object)
     int warn "PyErr_WarnFormat"(object category, Py_ssize_t level, const char* format, ...) except -1
     void set_error "PyErr_SetObject"(object, object)
     int CO_ITERABLE_COROUTINE
+
+cdef extern from *:
+    """
+    #define fs_origin_depth(state) ((state)->coroutine_origin_tracking_depth)
+    """
+    int fs_origin_depth(ThreadState*)
 
 # The cast to this leaves an error pending, for the caller to take.
 ctypedef PyObject* (*EntryRunner)(Machine*, Frame*, Instruction*) noexcept
@@ -25,6 +32,8 @@ cdef class Resumable:
     cdef bint running
     cdef ExceptionState handling
     cdef object function
+    cdef dict names  # those that have been set, or None
+    cdef object origin  # of a coroutine, if that is being tracked
     cdef object finalizer_hook  # of an asynchronous generator; here so that one traversal serves all three classes
     cdef object __weakref__
 
@@ -38,15 +47,51 @@ cdef class Resumable:
         xdecref(self.handling.exc_value)
 
     def __repr__(self) -> str:
-        return f"<compiled {self.noun()} {self.__qualname__} at {id(self):#x}>"
+        return f"<{self.noun().replace(' ', '_')} object {self.__qualname__} at {id(self):#x}>"
 
     @property
     def __name__(self) -> str:
-        return self.function.__name__
+        return self.renamed("__name__")
+
+    @__name__.setter
+    def __name__(self, name: object) -> None:
+        self.rename("__name__", name)
+
+    @__name__.deleter
+    def __name__(self) -> None:
+        self.rename("__name__", None)
 
     @property
     def __qualname__(self) -> str:
-        return self.function.__qualname__
+        return self.renamed("__qualname__")
+
+    @__qualname__.setter
+    def __qualname__(self, name: object) -> None:
+        self.rename("__qualname__", name)
+
+    @__qualname__.deleter
+    def __qualname__(self) -> None:
+        self.rename("__qualname__", None)
+
+    @property
+    def __class__(self) -> type:
+        """Libraries test for Python's own classes, as `inspect.isgenerator` does."""
+        import types
+        return getattr(types, self.noun().title().replace(" ", "") + "Type")
+
+    cdef object renamed(self, str attribute):
+        with cython.critical_section(self):
+            names = self.names
+        return names[attribute] if names and attribute in names else getattr(self.function, attribute)
+
+    cdef int rename(self, str attribute, object name) except -1:
+        if not isinstance(name, str):
+            raise TypeError(f"{attribute} must be set to a string object")
+        with cython.critical_section(self):
+            if self.names is None:
+                self.names = {}
+        self.names[attribute] = name
+        return 0
 
     cdef str noun(self):
         return "generator"
@@ -162,7 +207,7 @@ cdef class Resumable:
             return None
         if not finished:
             raise RuntimeError(f"{self.noun()} ignored GeneratorExit")
-        return value
+        return value if PY_VERSION_HEX >= 0x030D0000 else None
 
     cdef object delegate(self):
         """The iterator that it is waiting for, or None."""
@@ -254,11 +299,24 @@ cdef Instruction* do_start(Machine* machine, Frame* frame, Instruction* pc) exce
         else CompiledAsyncGenerator.__new__(CompiledAsyncGenerator) if pc.b == ASYNC_GENERATOR
         else CompiledGenerator.__new__(CompiledGenerator)
     )
+    if pc.b == COROUTINE and fs_origin_depth(machine.state) > 0:
+        resumable.origin = origin_of(frame, fs_origin_depth(machine.state))
     resumable.function, resumable.frame, resumable.home = <object>frame.function, frame, frame
     hide_frame(frame)
     if frame.caller == NULL:
         return suspend(machine, new_ref(<PyObject*>resumable))
     return give_to_caller(pop_frame(machine, frame), word_of(new_ref(<PyObject*>resumable))).pc + 1
+
+
+cdef tuple origin_of(Frame* frame, int depth):
+    """The file, line and name of the callers, for `sys.set_coroutine_origin_tracking_depth`."""
+    import sys
+    show_frame(frame)
+    caller, entries = sys._getframe().f_back if frame.shown != NULL else None, []
+    while caller is not None and len(entries) < depth:
+        entries.append((caller.f_code.co_filename, caller.f_lineno, caller.f_code.co_name))
+        caller = caller.f_back
+    return tuple(entries)
 
 
 cdef inline Instruction* suspend(Machine* machine, PyObject* result) noexcept:
@@ -281,44 +339,3 @@ cdef Instruction* do_yield(Machine* machine, Frame* frame, Instruction* pc) exce
     cdef PyObject* value = new_ref(object_at(frame, pc.b))
     drop_operands(frame, pc)
     return suspend(machine, value)
-
-
-cdef Instruction* do_delegate(Machine* machine, Frame* frame, Instruction* pc) except NULL:
-    """A suspended `delegate` runs again, to pass on what it was resumed with."""
-    check_may_suspend(machine, frame)
-    cdef PyObject* sent = machine.sent
-    cdef PyObject* thrown = machine.thrown
-    cdef bint finished
-    machine.sent = machine.thrown = NULL
-    iterator = <object>object_at(frame, pc.b)
-    if thrown != NULL:
-        value = throw_through(machine, iterator, <object>thrown, &finished)
-    else:
-        value = send_through(iterator, None if sent == NULL else <object>sent, &finished)
-    return finish_with(frame, pc, value) if finished else suspend(machine, new_ref(<PyObject*>value))
-
-
-cdef object send_through(object iterator, object sent, bint* finished):
-    cdef PyObject* result
-    if type(iterator) is CompiledGenerator or type(iterator) is CompiledCoroutine:
-        return (<Resumable>iterator).resume(sent, None, finished)
-    finished[0] = not send_to_iterator(<PyObject*>iterator, <PyObject*>sent, &result)
-    value = <object>result
-    decref(result)
-    return value
-
-
-cdef object throw_through(Machine* machine, object iterator, object error, bint* finished):
-    cdef bint closing = isinstance(error, GeneratorExit)
-    method = getattr(iterator, "close" if closing else "throw", None)
-    if method is not None and closing:
-        method()
-    if method is None or closing:
-        throw_in(machine, error)
-        reraise_exception(take_error())
-    finished[0] = False
-    try:
-        return method(error)
-    except StopIteration as stop:
-        finished[0], value = True, stop.value
-    return value

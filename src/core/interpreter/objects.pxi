@@ -9,6 +9,16 @@ cdef inline const char* class_name(PyTypeObject* cls) noexcept:
     return class_slots(cls).tp_name
 
 
+cdef str name_of_class(object instance):
+    """What CPython's messages call the class of an object."""
+    return class_name(type_of(<PyObject*>instance)).decode()
+
+
+cdef void give_python_name(object cls, const char* name) noexcept:
+    """Names a class after the one of CPython's that it stands for, so that messages and `type(x).__name__` agree."""
+    class_slots(<PyTypeObject*>cls).tp_name = name
+
+
 cdef inline bint is_callable(PyObject* obj) noexcept:
     return class_slots(type_of(obj)).tp_call != NULL
 
@@ -63,26 +73,6 @@ cdef object cast_object(object value, object cls):
 
 cdef int append_item(object items, object item) except -1:
     (<list?>items).append(item)
-    return 0
-
-
-cdef int append_items(object items, object iterable) except -1:
-    (<list?>items).extend(iterable)
-    return 0
-
-
-cdef int add_keyword(object keywords, object name, object value) except -1:
-    if name in keywords:
-        raise TypeError(f"got multiple values for keyword argument {name!r}")
-    keywords[name] = value
-    return 0
-
-
-cdef int add_keywords(object keywords, object mapping) except -1:
-    if not hasattr(mapping, "keys"):
-        raise TypeError(f"argument after ** must be a mapping, not {type(mapping).__name__}")
-    for name in mapping.keys():
-        add_keyword(keywords, name, mapping[name])
     return 0
 
 

@@ -225,8 +225,8 @@ cdef int define_operations() except -1:
     on_frame("call_method", b"Ooo*", <void*>do_call_method)  # the first listed is that receiver
     on_frame("call_splat", b"Oooo", <void*>do_call_splat)  # with a list and a dict
     on_frame("site", b"O*", <void*>do_site)  # a constant call site, the names of the keywords, the arguments
-    on_objects("add_keyword", b"ooo", <void*>add_keyword)
-    on_objects("add_keywords", b"oo", <void*>add_keywords)
+    on_objects("add_arguments", b"ooo", <void*>append_arguments)  # the last operand is the callee, for errors
+    on_objects("add_keywords", b"ooo", <void*>add_keywords)
     on_frame("return", b"o", <void*>do_return, DO_RETURN)
     on_frame("make_function", b"Oo*", <void*>do_make_function, DO_QUIET_HELPER)  # from a Code and cells
     on_objects("set_defaults", b"ooo", <void*>set_defaults)
@@ -246,6 +246,7 @@ cdef int define_operations() except -1:
     on_frame("start", b"n", <void*>do_start)  # returns the frame, as the GeneratorKind n
     on_frame("yield", b"Oo", <void*>do_yield, DO_YIELD)
     on_frame("delegate", b"Oo", <void*>do_delegate)  # yields all that an iterator does, and gives what it returns
+    on_frame("delegable", b"Oo", <void*>do_delegable)  # the iterator of a `yield from`
     on_objects("awaitable", b"Oo", <void*>iterator_to_await)
 
     # Objects.
@@ -290,6 +291,8 @@ cdef int define_operations() except -1:
     on_objects("iter", b"Oo", <void*>PyObject_GetIter)
     on_frame("make_tuple", b"O*", <void*>do_make_tuple, DO_QUIET_HELPER)
     on_frame("make_list", b"O*", <void*>do_make_list, DO_QUIET_HELPER)
+    on_frame("make_dict", b"O*", <void*>do_make_dict)  # from keys and values in turn
+    on_objects("add_entries", b"oo", <void*>add_entries)
     on_frame("make_slice", b"Oooo", <void*>do_make_slice, DO_QUIET_HELPER)
     on_frame("unpack", b"on+", <void*>do_unpack, DO_UNPACK)  # the nth target, counted from one, is starred
     on_objects("append", b"oo", <void*>append_item)

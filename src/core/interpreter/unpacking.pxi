@@ -10,8 +10,8 @@ def unpacked(iterable: object, count: int, star: int | None = None, /) -> tuple:
 
 
 cdef tuple unpack_items(object iterable, Py_ssize_t count, Py_ssize_t star):
-    if class_slots(type_of(<PyObject*>iterable)).tp_iter == NULL and not is_sequence(iterable):
-        raise TypeError(f"cannot unpack non-iterable {class_name(type_of(<PyObject*>iterable)).decode()} object")
+    if not is_iterable(iterable):
+        raise TypeError(f"cannot unpack non-iterable {name_of_class(iterable)} object")
     cdef list items = []
     iterator = iter(iterable)
     cdef Py_ssize_t wanted = count + 1 if star < 0 else star

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from .._fastsite import Binder, CallSite, int64
@@ -12,6 +13,7 @@ from ..expr import (
     Constant,
     Convert,
     CurrentFunction,
+    Dict,
     DoubleStar,
     Index,
     Keyword,
@@ -60,14 +62,43 @@ class CallLowering(OperatorLowering):
             return self.result(mark, destination, object, "to_tuple", items)
         return self.convert(mark, items, list, list, destination)
 
-    def spread(self, items: tuple[Argument, ...]) -> Steps:
+    def spread(self, items: tuple[Argument, ...], callee: int | None = None) -> Steps:
         """Gathers the positional items, starred or not, in a new list."""
         gathered = self.result((self.objects, self.scalars), None, object, "make_list")
         mark = self.objects, self.scalars
         for item in items:
             if isinstance(item, (Node, Star)):
                 value = yield self.value(item.value if isinstance(item, Star) else item)
-                self.emit(("extend" if isinstance(item, Star) else "append", gathered - 1, value))
+                if isinstance(item, Star) and callee is not None:
+                    self.emit(("add_arguments", gathered - 1, value, callee))
+                else:
+                    self.emit(("extend" if isinstance(item, Star) else "append", gathered - 1, value))
+                self.objects, self.scalars = mark
+        return gathered
+
+    @lowers(Dict)
+    def lower_dict(self, node: Dict, destination: Destination) -> Steps:
+        mark = self.objects, self.scalars
+        return self.convert(mark, (yield self.gather_entries(node.entries, "add_entries")), dict, dict, destination)
+
+    def gather_entries(self, entries: Sequence[tuple[Node, Node] | DoubleStar], merge: str, *details: int) -> Steps:
+        """Makes a dict of each run of pairs, and merges those and the mappings into the first."""
+        gathered: int | None = None
+        run: list[Node] = []
+        for entry in [*entries, None]:
+            mark = self.objects, self.scalars
+            if isinstance(entry, tuple):
+                run += entry
+                continue
+            if run or gathered is None:
+                made = self.result(mark, None, object, "make_dict", *(yield self.operands(run)))
+                if gathered is None:
+                    gathered, mark = made, (self.objects, self.scalars)
+                else:
+                    self.emit((merge, gathered - 1, made, *details))
+            run, (self.objects, self.scalars) = [], mark
+            if entry is not None:
+                self.emit((merge, gathered - 1, (yield self.value(entry.value)), *details))
                 self.objects, self.scalars = mark
         return gathered
 
@@ -140,21 +171,13 @@ class CallLowering(OperatorLowering):
     ) -> Steps:
         mark = self.objects, self.scalars
         callee = yield self.value(function, object, self.temporary())
-        positional = yield self.spread(arguments)
-        keywords = self.new_dict()
-        inner = self.objects, self.scalars
-        for argument in arguments:
-            if isinstance(argument, DoubleStar):
-                self.emit(("add_keywords", keywords - 1, (yield self.value(argument.value))))
-            elif isinstance(argument, Keyword):
-                value = yield self.value(argument.value)
-                self.emit(("add_keyword", keywords - 1, self.constant(argument.name), value))
-            self.objects, self.scalars = inner
+        named = [argument for argument in arguments if isinstance(argument, (Keyword, DoubleStar))]
+        # Python names the callee if a lone starred argument is not iterable.
+        positional = yield self.spread(arguments, callee - 1 if len(arguments) - len(named) == 1 else None)
+        entries = [each if isinstance(each, DoubleStar) else (Constant(each.name), each.value) for each in named]
+        keywords = yield self.gather_entries(entries, "add_keywords", callee - 1)
         self.fall_back_to(binder)
         return self.result(mark, destination, object, "call_splat", callee, positional, keywords)
-
-    def new_dict(self) -> int:
-        return self.result((self.objects, self.scalars), None, object, "call", self.constant(dict), self.constant(None))
 
     @lowers(CurrentFunction)
     def lower_current_function(self, node: CurrentFunction, destination: Destination) -> int:
@@ -167,7 +190,7 @@ class CallLowering(OperatorLowering):
         if isinstance(node, Yield):
             self.trace_event("return", value)
         else:
-            value = self.result(mark, None, object, "awaitable" if isinstance(node, Await) else "iter", value)
+            value = self.result(mark, None, object, "awaitable" if isinstance(node, Await) else "delegable", value)
             self.trace_event("return")
         name = "yield" if isinstance(node, Yield) else "delegate"
         if self.trace is None:

@@ -26,7 +26,7 @@ class Lowering(ControlLowering):
             self.bind(variable, "closure", index)
         self.objects = self.most_objects = len(parameters)
         if function.span is not None:
-            self.set_place(function.span, None)
+            self.set_place(function.span, self.locals)
         for index, parameter in enumerate(parameters):
             self.receive(parameter, 2 * index)
         self.set_place(function.span, self.locals)

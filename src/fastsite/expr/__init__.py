@@ -79,8 +79,11 @@ from .factories import return_ as return_
 from .factories import rshift as rshift
 from .factories import set_ as set_
 from .factories import slice_ as slice_
+from .factories import special_method as special_method
 from .factories import star as star
 from .factories import sub as sub
+from .factories import super_ as super_
+from .factories import super_method as super_method
 from .factories import switch as switch
 from .factories import throw as throw
 from .factories import truediv as truediv
@@ -148,9 +151,10 @@ from .nodes import Variable as Variable
 from .nodes import Yield as Yield
 from .nodes import YieldFrom as YieldFrom
 from .reducible import Chain as Chain
-from .reducible import In as In
+from .reducible import Dict as Dict
 from .reducible import For as For
 from .reducible import ForRange as ForRange
+from .reducible import In as In
 from .reducible import New as New
 from .reducible import Quote as Quote
 from .reducible import TypeAs as TypeAs

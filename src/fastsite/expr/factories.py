@@ -6,6 +6,7 @@ import builtins
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal
 
+from .. import _fastsite
 from .._fastsite import Array, Binder, ValueType, int64
 from . import nodes, reducible
 from .base import Node, Part
@@ -272,17 +273,32 @@ def set_(*items: object) -> reducible.New:
     return new(set, tuple_(*items))
 
 
-def dict_(*pairs: tuple[object, object] | nodes.DoubleStar) -> reducible.New:
+def dict_(*pairs: tuple[object, object] | nodes.DoubleStar) -> reducible.Dict:
     """Among the pairs may be `double_star(mapping)`. As in Python's display, a later key replaces an earlier one."""
-    return new(dict, tuple_(*map(_entries, pairs)))
+    return reducible.Dict(tuple(map(_entry, pairs)))
 
 
-def _entries(pair: object) -> Node | nodes.Star:
+def _entry(pair: object) -> tuple[Node, Node] | nodes.DoubleStar:
     if isinstance(pair, nodes.DoubleStar):
-        return star(call(reducible.items_of, pair.value))
+        return pair
     if not isinstance(pair, (tuple, list)) or len(pair) != 2:
         raise TypeError(f"an entry of a dict is a pair of a key and a value, or a double_star, not {pair!r}")
-    return tuple_(*map(as_node, pair))
+    return as_node(pair[0]), as_node(pair[1])
+
+
+def special_method(target: object, name: str, default: object = None) -> nodes.Call:
+    """A member of the target's class, bound to the target, as Python finds `__enter__`. Without one, `default`."""
+    return call(_fastsite.special_method, target, name, default)
+
+
+def super_(cls: object, instance: object, function: object = super) -> nodes.Call:
+    """`function(cls, instance)`. With the cell of a class for `cls`, this is Python's `function()` in a method."""
+    return call(_fastsite.call_super, function, cls, instance)
+
+
+def super_method(cls: object, instance: object, name: str, function: object = super) -> nodes.Call:
+    """A member of `super_(...)`, as a function that takes the instance first. A plain method is not bound."""
+    return call(_fastsite.super_method, function, cls, instance, name)
 
 
 # Control
@@ -438,11 +454,11 @@ def lambda_(
     )
 
 
-def deferred(build: Callable[[], Node], captures: Iterable[Variable] = ()) -> nodes.Deferred:
+def deferred(build: Callable[[], Node], captures: Iterable[Variable] = (), *, frames: int = 0) -> nodes.Deferred:
     """A body for `lambda_` that is built at the first call. It may use only the outer variables in `captures`."""
     if not callable(build):
         raise TypeError(f"a deferred body needs a function that builds it, not {build!r}")
-    return nodes.Deferred(build, tuple(captures))
+    return nodes.Deferred(build, tuple(captures), frames)
 
 
 def current_function() -> nodes.CurrentFunction:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from types import CellType as Cell
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .._fastsite import Binder, ValueType, boolean
+from .._fastsite import Binder, ValueType, boolean, call_with_frames
 from .base import Node, Part, Reducible, node, set_field
 from .namespaces import Namespace
 from .operators import BINARY, LOGICAL, UNARY, find_operator, result_type
@@ -606,11 +606,15 @@ class Globals(Reducible):
 
 @node
 class Deferred(Part):
-    """The body of a lambda, which `build` makes when it is first needed. It may use the variables in `captures`."""
+    """The body of a lambda, which `build` makes when it is first needed. It may use the variables in `captures`.
+
+    A builder that recurses can ask for `frames` more nested calls than the recursion limit leaves at that moment.
+    """
 
     __slots__ = ("_built", "_lock")
     build: Callable[[], Any]
     captures: tuple[Variable, ...] = ()
+    frames: int = 0
 
     def check(self) -> None:
         _check_items(self.captures, Variable, "the variables that a lambda captures")
@@ -627,7 +631,7 @@ class Deferred(Part):
         with self._lock:  # type: ignore[attr-defined]
             body = self.built
             if body is None:
-                body = self.build()
+                body = call_with_frames(self.build, self.frames)
                 if not isinstance(body, Node):
                     raise TypeError(f"{self.build!r} must return the body of a lambda as a node, not {body!r}")
                 set_field(self, "_built", body)

@@ -134,6 +134,9 @@ class _Printer:
                 return [(function, ATOM), "(", *_listed(arguments), ")"]
             case n.Dynamic(binder, arguments):
                 return [f"dynamic[{describe_value(binder)}](", *_listed(arguments), ")"]
+            case r.Dict(entries):
+                pairs = [[each[0], ": ", each[1]] if isinstance(each, tuple) else [each] for each in entries]
+                return ["{", *[piece for pair in pairs for piece in (", ", *pair)][1:], "}"]
             case r.New(cls, arguments):
                 return [f"new {name_of(cls)}(", *_listed(arguments), ")"]
             case n.Keyword(name, value):

@@ -6,7 +6,7 @@ import builtins
 from types import CellType as Cell
 from typing import TYPE_CHECKING, Any
 
-from .._fastsite import unpacked
+from .._fastsite import dict_of, unpacked
 from .base import Node, Reducible, node
 from .nodes import (
     EMPTY,
@@ -16,9 +16,11 @@ from .nodes import (
     Block,
     Call,
     CellOf,
+    Collection,
     Conditional,
     Constant,
     Convert,
+    DoubleStar,
     Goto,
     Index,
     LabelTarget,
@@ -199,6 +201,17 @@ class New(Reducible):
 
 
 @node
+class Dict(Reducible):
+    """A new dict. Each entry is a key and a value, or a mapping to merge in."""
+
+    entries: tuple[tuple[Node, Node] | DoubleStar, ...]
+
+    def reduce(self) -> Node:
+        parts = [(entry.value,) if isinstance(entry, DoubleStar) else entry for entry in self.entries]
+        return Convert(Call(Constant(dict_of), tuple([Collection(tuple, part) for part in parts])), dict)
+
+
+@node
 class TypeAs(Reducible):
     """The operand if it is an instance of `cls`, and otherwise None."""
 
@@ -243,8 +256,3 @@ def bind_cells(tree: Node, variables: tuple[Variable, ...], *cells: Cell) -> Nod
 
 def _is_foreign(part: object) -> bool:
     return isinstance(part, Reducible) and type(part).__module__ != __name__
-
-
-def items_of(mapping: Any) -> Any:
-    """What `**mapping` adds to a dict. Pickled trees refer to this by name."""
-    return {**mapping}.items()

@@ -84,7 +84,7 @@ def _table_beside(function: Any, scope: Scope) -> Table | None:
 
 
 def _callables_in(wrapper: Any) -> list[Any]:
-    if type(wrapper) is FunctionType:
+    if isinstance(wrapper, FunctionType):
         parts = gc.get_referents(*wrapper.__closure__ or ())
     elif isinstance(wrapper, property | functools.partial | classmethod | staticmethod):
         parts = gc.get_referents(wrapper)

@@ -39,7 +39,12 @@ THING_FORMS = [
     *["{spy}[{number}]", "{spy}[{number}:{number}]", "{spy}.field", "{spy}.__hidden", "({number}, {spy})"],
     *["{spy}({thing}, key={thing})", "{spy}.method(*{items}, {number}, **dict(z={number}))", "{spy}({thing})"],
     *["({spy} < {spy} <= {thing})", "({thing} in {spy})", "({spy} if {test} else {thing})", "({spy} and {thing})"],
-    *["({spy} or {thing})", "{{'k': {number}, **dict(m={number})}}", "f'{{i!r:>4}}|{{a}}{{j:{{2}}}}'", "Point({number}, {number})"],
+    *[
+        "({spy} or {thing})",
+        "{{'k': {number}, **dict(m={number})}}",
+        "f'{{i!r:>4}}|{{a}}{{j:{{2}}}}'",
+        "Point({number}, {number})",
+    ],
 ]
 TEST_FORMS = [
     *["{number} < {number}", "{number} == {number}", "{number} <= {number} < {number}", "not {number}", "not {spy}"],
@@ -59,11 +64,20 @@ SIMPLE_STATEMENTS = [
     *["{spy}[{number}] = {thing}", "{spy}.field = {thing}", "{spy}[{number}] += {number}", "{spy}.field *= {number}"],
     *["box.n += {number}", "table[{index}] = {number}", "{list_name}.append({number})", "del {spy}[{number}], {spy}.x"],
     *["({number_name}, {spy}.x), {spy}[{number_name}] = ({number}, {number}), {thing}", "{suspension}", "{jump}"],
-    *["{list_name}[0], {list_name}[-1] = {list_name}[-1], {list_name}[0]", "{jump}", "{rare}", "log(({thing_name}, xs))"],
+    *[
+        "{list_name}[0], {list_name}[-1] = {list_name}[-1], {list_name}[0]",
+        "{jump}",
+        "{rare}",
+        "log(({thing_name}, xs))",
+    ],
 ]
 RARE_STATEMENTS = [
     *["del {thing_name}", "del {number_name}", "raise {error}({number})", "raise {error} from {error}()", "raise"],
-    *["assert {test}, {number}", "import math as {thing_name}; {thing_name} = 0", "{number_name}, {number_name} = {items}"],
+    *[
+        "assert {test}, {number}",
+        "import math as {thing_name}; {thing_name} = 0",
+        "{number_name}, {number_name} = {items}",
+    ],
 ]
 
 

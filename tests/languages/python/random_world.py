@@ -52,7 +52,9 @@ class World:
         turn = self.again("drive")
         try:
             for count in range(12):
-                self.log(resumable.throw(KeyError(count)) if count == 2 and turn == 2 else resumable.send(count or None))
+                self.log(
+                    resumable.throw(KeyError(count)) if count == 2 and turn == 2 else resumable.send(count or None)
+                )
                 if count == 1 and turn == 3:
                     break
         except StopIteration as stop:
@@ -92,7 +94,24 @@ class World:
 
             setattr(Spy, f"__{name}__", method)
 
-        for name in "add iadd imul rmul neg lt le gt ge contains call getitem setitem delitem setattr delattr".split():
+        for name in [
+            "add",
+            "iadd",
+            "imul",
+            "rmul",
+            "neg",
+            "lt",
+            "le",
+            "gt",
+            "ge",
+            "contains",
+            "call",
+            "getitem",
+            "setitem",
+            "delitem",
+            "setattr",
+            "delattr",
+        ]:
             watch(name)
 
         @types.coroutine

@@ -8,11 +8,11 @@ from collections.abc import Callable
 
 from ... import boolean
 from ... import expr as E
-from .base import NONE, NOTHING, Steps, sequence
+from .base import ABSENT, NONE, NOTHING, Steps, sequence
 from .control import ControlTranslator
 from .operations import boxed
 from .support.exceptions import GroupHandling, Unchanged, being_handled
-from .support.protocols import awaitable_from, context_methods
+from .support.protocols import awaitable_from, not_a_manager
 
 _YES, _NO = E.constant(True, boolean), E.constant(False, boolean)
 _ANY = E.constant(BaseException)
@@ -23,7 +23,7 @@ class ExceptionTranslator(ControlTranslator):
 
     def visit_Raise(self, node: ast.Raise) -> E.Node:
         if node.exc is None:
-            return E.rethrow() if self.is_in_catch else E.Throw(E.call(being_handled))
+            return E.rethrow() if self.is_in_catch else _handling(E.call(being_handled), E.rethrow())
         return E.Throw(boxed(self.visit(node.exc)), None if node.cause is None else self.visit(node.cause))
 
     def visit_Assert(self, node: ast.Assert) -> E.Node:
@@ -91,13 +91,21 @@ class ExceptionTranslator(ControlTranslator):
     def context(self, node: ast.stmt, item: ast.withitem, is_async: bool) -> Callable[[E.Node], E.Node]:
         """Translates one item of a `with`, and gives the function that puts it around a body."""
         steps, where = Steps(), item.context_expr if sys.version_info >= (3, 13) else node
-        value, leave, has_failed = steps.temporary(), steps.temporary(), steps.temporary(boolean)
+        value, enter, leave = steps.temporary(), steps.temporary(), steps.temporary()
+        has_failed = steps.temporary(boolean)
 
         def finished(call: E.Node, method: str) -> E.Node:
             return E.Await(E.call(awaitable_from, call, method)) if is_async else call
 
-        steps.add(E.unpack(E.call(context_methods, self.visit(item.context_expr), is_async), [value, leave]))
-        steps.add(E.Assign(value, finished(E.call(value), "__aenter__")))
+        names = ("__aenter__", "__aexit__") if is_async else ("__enter__", "__exit__")
+        steps.add(E.Assign(value, self.visit(item.context_expr)))
+        found = [
+            E.Assign(each, E.special_method(value, name, ABSENT))
+            for each, name in zip((enter, leave), names, strict=True)
+        ]
+        is_lacking = E.or_else(*[E.is_(each, ABSENT) for each in found])
+        steps.add(E.if_(is_lacking, E.Throw(E.call(not_a_manager, value, is_async))))
+        steps.add(E.Assign(value, finished(E.call(enter), "__aenter__")))
         bind = NOTHING if item.optional_vars is None else self.assign(item.optional_vars, value)
 
         def wrap(body: E.Node) -> E.Node:
@@ -115,5 +123,6 @@ class ExceptionTranslator(ControlTranslator):
 def _handling(error: E.Node, body: E.Node) -> E.Node:
     """Runs `body` as the handler of an exception, leaving no trace of the throw that this takes."""
     steps = Steps()
+    error = steps.hold(error)
     before = steps.copy(E.call(Unchanged, error))
     return steps.finish(E.try_(E.throw(error), E.catch(_ANY, E.block(E.call_method(before, "restore"), body))))

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import ast
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 from ... import expr as E
 from .base import FALSE, NONE, TRUE, BaseTranslator, Steps, is_inert
 from .folding import fold
 from .operations import boxed
-from .scopes import CLASS
 from .support import MISSING
 
 if TYPE_CHECKING:
@@ -27,6 +26,12 @@ def values_of(nodes: list[Any]) -> tuple[object, ...] | None:
         if node.__class__ is not E.Constant:
             return None
     return tuple([node.value for node in nodes])
+
+
+def _calls_super(node: ast.expr) -> TypeGuard[ast.Call]:
+    return (
+        isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id == "super" and not node.keywords
+    )
 
 
 class ExpressionTranslator(BaseTranslator):
@@ -153,23 +158,38 @@ class ExpressionTranslator(BaseTranslator):
     def visit_Call(self, node: ast.Call) -> E.Node:
         function = node.func
         if isinstance(function, ast.Attribute):
-            owner, name = self.visit(function.value), self.names.scope.mangle(function.attr)
-            call = self.invoke_member(owner, name, self.arguments(node.args, node.keywords))
-            return self.at_member(node, function, call)
-        callee = self.visit(function)
-        if isinstance(function, ast.Name) and function.id == "super" and not node.args and not node.keywords:
-            return self.at(node, self.implicit_super(callee))
-        return self.at(node, self.invoke(callee, self.arguments(node.args, node.keywords)))
-
-    def implicit_super(self, callee: E.Node) -> E.Node:
-        """Passes `super` its class and instance, which saves it from looking for them in a frame."""
-        cls = None if self.names.scope.kind is CLASS else self.names.find("__class__")
-        if cls is None or self.first_parameter is None:
-            return self.invoke(callee, ())
+            return self.at_member(node, function, self.call_member(node, function))
+        if not _calls_super(node) or node.args:
+            return self.at(node, self.invoke(self.visit(function), self.arguments(node.args, node.keywords)))
+        callee, found = self.visit(function), self.implied_arguments()
+        if not isinstance(found, str):
+            return self.at(node, E.super_(*found, callee))
         steps = Steps()
         callee = steps.hold(callee)
-        explicit = E.call(callee, cls, self.first_parameter)
-        return steps.finish(E.condition(E.is_(callee, super), explicit, self.invoke(callee, ())))
+        refusal = E.if_(E.is_(callee, super), E.throw(E.call(RuntimeError, f"super(): {found}")))
+        return self.at(node, steps.finish(refusal, self.invoke(callee, ())))
+
+    def implied_arguments(self) -> tuple[E.Node, E.Node] | str:
+        """Those of `super()`: the cell of the class, and the instance. Or else what is wrong."""
+        instance, scope = self.first_parameter, self.names.scope
+        if instance is None:
+            return "no arguments"
+        cls = self.names.find("__class__")
+        if cls is None or "__class__" in scope.bound:
+            return "__class__ cell not found"
+        if instance in self.known:
+            return E.cell_of(cls), instance
+        error = E.throw(E.call(RuntimeError, "super(): arg[0] deleted"), None)
+        return E.cell_of(cls), E.try_(instance, E.catch(NameError, error))
+
+    def call_member(self, node: ast.Call, member: ast.Attribute) -> E.Node:
+        owner, name = member.value, self.names.scope.mangle(member.attr)
+        if _calls_super(owner) and all(isinstance(each, ast.Name) for each in owner.args):
+            found = self.items(owner.args) if owner.args else self.implied_arguments()
+            if not isinstance(found, str) and len(found) == 2 and is_inert(found[1]):
+                method = self.at(owner, E.super_method(found[0], found[1], name, self.visit(owner.func)))
+                return E.Call(method, (found[1], *self.arguments(node.args, node.keywords)))
+        return self.invoke_member(self.visit(owner), name, self.arguments(node.args, node.keywords))
 
     def visit_Yield(self, node: ast.Yield) -> E.Node:
         return self.at(node, E.Yield(self.optional(node.value)))
@@ -213,7 +233,9 @@ class ExpressionTranslator(BaseTranslator):
         # CPython copies a frozenset here, which decides the order of iteration.
         if len(items) > 2 and (values := values_of(items)) is not None:
             return E.new(set, E.Constant(frozenset(values)))
-        return self.at(node, E.set_(*items))
+        # Unlike other displays, a set has no words of its own for a starred item that is not iterable.
+        parts = [E.star(E.unary("iter", boxed(each.value))) if isinstance(each, E.Star) else each for each in items]
+        return self.at(node, E.set_(*parts))
 
     def visit_Dict(self, node: ast.Dict) -> E.Node:
         entries = [

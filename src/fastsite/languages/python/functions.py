@@ -65,7 +65,7 @@ class FunctionTranslator(ImportTranslator):
         captures = *outer.captures(scope), *extra_captures
         return E.Lambda(
             tuple(parameters),
-            E.Deferred(body, captures) if self.source.lazy else body(),
+            E.Deferred(body, captures, self.source.frames) if self.source.lazy else body(),
             name,
             defaults=defaults,
             generator=scope.is_generator,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from ... import expr as E
-from .base import ABSENT, NOTHING, TRUE, Steps, sequence
+from .base import ABSENT, NONE, NOTHING, TRUE, Steps, sequence
 from .exceptions import ExceptionTranslator
 from .support import matching
 
@@ -29,9 +29,10 @@ class PatternTranslator(ExceptionTranslator):
     def visit_Match(self, node: ast.Match) -> E.Node:
         steps, cases, mark = Steps(), [], len(self.known)
         subject = steps.copy(E.convert(self.visit(node.subject), object))
+        release = E.Assign(subject, NONE)  # as CPython does, before the body of a case
         for case in node.cases:
             test = self.case_test(case, subject)
-            cases.append((test, sequence(self.statements(case.body))))
+            cases.append((test, sequence([release, *self.statements(case.body)])))
             self.forget(mark)
         tree: E.Node = NOTHING
         for test, body in reversed(cases):

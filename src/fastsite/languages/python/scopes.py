@@ -10,6 +10,7 @@ from .source import LAZY_ANNOTATIONS, MAX_DEPTH, Source
 
 # An inline scope has variables of its own, but runs in the function around it.
 MODULE, CLASS, FUNCTION, INLINE = "module", "class", "function", "inline"
+_FRAMES_FOR_A_LEVEL = 12
 CLASS_CELLS = frozenset({"__class__", "__classdict__"})
 
 
@@ -101,13 +102,14 @@ class Analysis:
         self.source = source
         self.scopes: list[tuple[Scope, list[Any], int]] = []
         self.below: list[Any] = []
-        self.depth = 0
+        self.depth = self.deepest = 0
 
     def run(self) -> None:
         for scope, nodes, depth in self.scopes:  # which grows
             self.walk(scope, nodes, depth)
         for scope, _, _ in reversed(self.scopes):
             scope.close()
+        self.source.frames = _FRAMES_FOR_A_LEVEL * (self.deepest + 5)
 
     def open(self, kind: str, parent: Scope | None, key: object, nodes: Iterable[Any]) -> Scope:
         scope = Scope(kind, parent, None if parent is None else parent.private)
@@ -157,6 +159,7 @@ class Analysis:
             if depth > MAX_DEPTH and (deepest := [node for node in level if hasattr(node, "lineno")]):
                 raise self.source.refusal(deepest[0], f"the code is nested more than {MAX_DEPTH} levels deep")
             level = below
+        self.deepest = max(self.deepest, depth)
         if scope.annotated and LAZY_ANNOTATIONS and not self.source.annotations_are_text:
             nodes = [each.annotation for each in scope.annotated]
             self.open_annotations(FUNCTION, scope, "annotations", nodes)
@@ -204,10 +207,12 @@ class Analysis:
 
     def comprehension(self, scope: Scope, node: Any) -> None:
         self.below.append(node.generators[0].iter)
+        self.depth += len(node.generators)  # each loop is inside the one before
         parts = [node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]
         for index, clause in enumerate(node.generators):
             parts += clause.target, clause.iter if index else None, *clause.ifs
         inner = self.open(FUNCTION if isinstance(node, ast.GeneratorExp) else INLINE, scope, node, parts)
+        self.depth -= len(node.generators)
         inner.is_comprehension, inner.is_generator = True, isinstance(node, ast.GeneratorExp)
         if any(clause.is_async for clause in node.generators):
             self.await_(inner, node)

@@ -19,7 +19,7 @@ def parse(source: Any, filename: str, mode: str) -> Any:
     Many of Python's syntax errors and warnings, such as a `return` outside a function, come from the stages after its
     parser. So the compiler is asked for its verdict, and the bytecode is thrown away.
     """
-    tree = (
+    tree: Any = (
         source if isinstance(source, ast.AST) else compile(source, filename, mode, ast.PyCF_ONLY_AST, dont_inherit=True)
     )
     try:
@@ -37,6 +37,8 @@ class Source:
 
     def __init__(self, filename: str, body: list[ast.stmt], lazy: bool) -> None:
         self.filename, self.lazy = filename, lazy
+        self.frames = 0
+        """How many nested calls it can take to translate any part."""
         self.constants: dict[tuple[type, object], E.Constant] = {}
         self.annotations_are_text = any(
             alias.name == "annotations"

@@ -51,7 +51,9 @@ def translate(
     analysis = Analysis(file)
     scope = analysis.open(MODULE, None, None, body)
     analysis.run()
-    translated = E.Deferred(lambda: Translator(file, Names(scope, None, "")).module(body, mode)).force()
+    translated = E.Deferred(
+        lambda: Translator(file, Names(scope, None, "")).module(body, mode), (), file.frames
+    ).force()
     return E.Lambda((), translated, "<module>", span=E.Span(filename, 1), namespace=E.globals_())
 
 
@@ -82,4 +84,4 @@ def translate_function(
     head, dot, _ = (qualname or "").rpartition(".")
     names = Names(around, Names(module, None, ""), head + dot)
     names.variables.update(outer or ())
-    return E.Deferred(lambda: translator(file, names).function(definition, ())).force()  # type: ignore[return-value]
+    return E.Deferred(lambda: translator(file, names).function(definition, ()), (), file.frames).force()  # type: ignore[return-value]

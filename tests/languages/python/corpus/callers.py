@@ -77,7 +77,7 @@ def divide(a, b):
 def chain(x):
     return (x
         .strip()
-        .missing())
+        .index(1))
 def again():
     raise
 def reraise():

@@ -242,7 +242,7 @@ print(Box.__type_params__[1].__constraints__, Box.__orig_bases__, Box().method(1
 print(Tree.__value__, Plain.__value__, Tree.__module__, Box.method.__qualname__, Box[int, int])
 
 # %% defaults of type parameters (3.13)
-class C[T = Later, *Ts = *tuple[int], **P = [int]]:
+class C[T = Later, **P = [int], *Ts = *tuple[int]]:
     def method(self):
         self.b = self.a = 1
 class Later: ...

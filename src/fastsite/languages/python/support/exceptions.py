@@ -10,7 +10,9 @@ __guest_helpers__ = True
 
 def being_handled() -> BaseException:
     error = sys.exception()
-    return RuntimeError("No active exception to reraise") if error is None else error
+    if error is None:
+        raise RuntimeError("No active exception to reraise")
+    return error
 
 
 class Unchanged:
@@ -43,7 +45,7 @@ class GroupHandling:
             self.rest = None
             if isinstance(rest, BaseExceptionGroup):
                 return rest
-            wrapped = BaseExceptionGroup("", [rest])
+            wrapped = BaseExceptionGroup("", (rest,))
             if sys.version_info >= (3, 13) and rest.__traceback__ is not None:
                 here = rest.__traceback__
                 wrapped.__traceback__ = type(here)(None, here.tb_frame, here.tb_lasti, here.tb_lineno)
