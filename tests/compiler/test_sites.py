@@ -9,6 +9,7 @@ import pytest
 
 import fastsite as fs
 from fastsite import expr as E
+from fastsite._fastsite import Primitive
 
 from ..support import Asking
 from .support import function_of, run
@@ -131,3 +132,58 @@ def test_explain_tells_the_story():
     assert "mul %1, %1^, %0" in text and "rules (int, int) (float, float)" in text
     assert "2 binds" in text
     assert "0 binds" in fs.explain(function.tree)
+
+
+class Guest(fs.Shaped):
+    __slots__ = ()
+
+
+class Fields(fs.Binder):
+    """Reads the field `x` with one argument, and writes it with two."""
+
+    def __init__(self):
+        self.name = "x"
+
+    def bind(self, call):
+        shape = fs.Shape.of(call.args[0])
+        make = Primitive.get_field if len(call.args) == 1 else Primitive.set_field
+        return fs.Rule(fs.Guard.exact_type(0, Guest) & fs.Guard.shape(0, shape), make(shape, self.name))
+
+
+@pytest.mark.parametrize("shape_count", [1, 3, 200])
+def test_fields_of_any_number_of_shapes(shape_count):
+    binder, family = Fields(), fs.Shape()
+    read = function_of(lambda obj: E.dynamic(binder, obj))
+    write = function_of(lambda obj, value: E.dynamic(binder, obj, E.add(value, 0.5)))
+    for step in range(4):
+        guests = [Guest(family) for _ in range(shape_count)]
+        for number, guest in enumerate(guests):
+            fs.Fields(guest).update({f"field{number}_{index}": None for index in range(number % 6)}, y="other")
+            assert write(guest, step) == step + 0.5
+            assert (kept := write(guest, number)) == number + 0.5 and write(guest, number + 1) == kept + 1
+        assert [read(guest) for guest in guests] == [number + 1.5 for number in range(shape_count)]
+    binder.name = "y"
+    binder.cache_clear()
+    assert {read(guest) for guest in guests} == {"other"}
+
+
+def test_a_copied_rule_tells_objects_apart_and_keeps_no_target_alive():
+    class Callee:
+        def __init__(self, number):
+            self.target = function_of(lambda value: E.add(value, number))
+
+    class Calls(fs.Binder):
+        def bind(self, call):
+            guard = fs.Guard.exact_type(0, Callee) & fs.Guard.identical(0, call.args[0])
+            return fs.Rule(guard, Primitive.call_with_rest(call.args[0].target))
+
+    binder = Calls()
+    call = function_of(lambda callee, value: E.dynamic(binder, callee, value))
+    for _ in range(3):
+        callees = [Callee(number) for number in range(20)]
+        assert [call(callee, 100) for callee in callees * 3] == [*range(100, 120)] * 3
+    watched = weakref.ref(callees[0].target)
+    del callees
+    binder.cache_clear()
+    gc.collect()
+    assert watched() is None

@@ -68,7 +68,7 @@ cdef class Assembler:
                 last = <Operation>operation
                 self.length += 1
                 if last.operands.endswith(("*", "+")):
-                    self.listed_count += len(item)
+                    self.listed_count += len(item) + 1
             elif len(item) < 2 or item[0] not in ("label", "region", "binder", "place"):
                 self.reject("there is no such operation")
             elif item[0] == "label" and self.labels.setdefault(item[1], self.length) != self.length:
@@ -159,11 +159,11 @@ cdef class Assembler:
                 pc.consumes |= 1 << (field - 1)
             letters, field, position = letters + 1, field + 1, position + 1
         if letters[0] and letters[0] in b'*+':
-            # The word before the list is for the instruction's own use.
-            pc.listed, fields[3] = self.next_listed + 1, len(item) - position
+            # The two words before the list are for the instruction's own use.
+            pc.listed, fields[3] = self.next_listed + 2, len(item) - position
             for i in range(fields[3]):
                 pc.listed[i] = self.encode(c'o' if letters[0] == c'*' else c'O', item[position + i], index)
-            self.next_listed += fields[3] + 1
+            self.next_listed += fields[3] + 2
         elif letters[0] or position != len(item):
             self.reject("wrong number of operands")
         pc.a, pc.b, pc.c, pc.d = fields[0], fields[1], fields[2], fields[3]
@@ -192,10 +192,13 @@ cdef class Assembler:
             self.reject("a site and its names must be constants")
         if type(self.values[-register_at(pc.listed[0]) - 1]) is not CallSite:
             self.reject("that is not a call site")
+        # So that a primitive can run on this instruction, as it does on an operator.
+        if pc.d > FIRST_SITE_ARGUMENT:
+            pc.b = pc.c = pc.listed[2] & ~1
+            pc.consumes = (pc.listed[2] & 1) * CONSUMES_B
         if pc.d == FIRST_SITE_ARGUMENT + 2:
-            # So that a primitive can run on this instruction, as it does on an operator.
-            pc.b, pc.c = pc.listed[2] & ~1, pc.listed[3] & ~1
-            pc.consumes = (pc.listed[2] & 1) * CONSUMES_B | (pc.listed[3] & 1) * CONSUMES_C
+            pc.c = pc.listed[3] & ~1
+            pc.consumes |= (pc.listed[3] & 1) * CONSUMES_C
         return 0
 
     cdef int32_t encode(self, char letter, object operand, int index) except? -1:

@@ -44,7 +44,7 @@ cdef void learn_callee(Frame* frame, Instruction* pc) noexcept:
 
 
 cdef void remember_callee(Place* place, Instruction* pc, PyObject* callee) noexcept:
-    cdef Memo memo = Memo(1 | OF_CLASS << 1, MEMO_CALLEE, 0, 0, is_bound_method(callee), NULL, NULL)
+    cdef Memo memo = Memo(1 | OF_CLASS << 1, MEMO_CALLEE, 0, FORM_NONE, 0, is_bound_method(callee), NULL, NULL, NULL)
     if memo.offset:
         callee = method_function(callee)
     # The closures of one code come and go.

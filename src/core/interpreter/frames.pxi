@@ -26,7 +26,7 @@ cdef struct Instruction "Instruction":
     uint8_t searches  # how many more misses pass before it looks for a memo
     uint8_t outcomes  # the Outcomes for which a comparison is true, or whether an iterator may be read in place
     uint8_t follower  # the next instruction's handler, if that consumes this one's result and can be run with it; or 0
-    uint8_t detail    # the handler of a site's primitive, or how far a search for memos has backed off
+    uint8_t detail    # how far a search for memos has backed off
     int32_t a         # the result or the label
     int32_t b
     int32_t c

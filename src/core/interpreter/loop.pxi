@@ -64,10 +64,6 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
         handler = pc.handler
         fs_go_to_case(handler)
         fs_switch()
-        if handler == DO_SITE_PRIMITIVE:
-            fs_case(DO_SITE_PRIMITIVE)
-            handler = pc.detail if keeps_primitive(frame, pc) else DO_HELPER
-            fs_go_to_case(handler)
 
         # Control
         if handler == DO_JUMP:
@@ -204,6 +200,22 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
                 frame.pc, machine.result = pc, object_from(word)
                 machine.suspended = machine.result != NULL
                 return
+        elif handler == DO_SITE_FIELD:
+            fs_case(handler)
+            if likely(get_known_field(frame, pc)):
+                pc += 1
+                continue
+        elif handler == DO_SITE_MEMO:
+            fs_case(handler)
+            memo = find_site_memo(frame, pc)
+            other = enter_site_memo(machine, frame, pc, memo)
+            if other != NULL:
+                frame, pc = other, first_instruction(other)
+                continue
+            following = run_site_memo(frame, pc, memo)
+            if likely(following != NULL):
+                pc = following
+                continue
         elif handler == DO_SITE:
             fs_case(handler)
             other = enter_site_target(machine, frame, pc)

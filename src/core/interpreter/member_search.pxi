@@ -34,7 +34,7 @@ cdef MemoKind kind_of_member(PyObject* member) noexcept:
 cdef Memo new_memo(PyTypeObject* cls, uint64_t space) noexcept:
     cdef uint32_t tag = fs_assign_tag(cls, META_OBJECT_NAME)
     cdef uint8_t size = class_slots(cls).tp_basicsize // sizeof(PyObject*)
-    return Memo(tag | space if tag else 0, MEMO_GENERAL, size, HAS_NO_ATTRIBUTES, -1, NULL, NULL)
+    return Memo(tag | space if tag else 0, MEMO_GENERAL, size, FORM_NONE, HAS_NO_ATTRIBUTES, -1, NULL, NULL, NULL)
 
 
 cdef void search_for_reading(Memo* memo, PyTypeObject* cls, PyObject* owner, PyObject* name) noexcept:

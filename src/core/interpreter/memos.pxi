@@ -13,6 +13,15 @@ cdef enum MemoKind:
     MEMO_CONSTRUCTOR    # a class whose `__init__` is compiled
     MEMO_CALLEE         # these two are only for the native tier to read
     MEMO_ITERATOR
+    # Those of a site.
+    MEMO_BY_FORM        # the memo depends on the operand's `form`
+    MEMO_GET_FIELD      # the value at `offset` of a shaped object
+    MEMO_SET_FIELD
+    MEMO_ADD_FIELD      # and `value` is the shape that it gets
+    MEMO_CALL           # of the compiled `value`, with the arguments from `offset` on
+    MEMO_CALL_FIRST
+    MEMO_TRUTH          # gives `offset` as a bool
+    MEMO_FIRST_ARGUMENT
     # From here on, an attribute of the instance comes first. `offset` is its index, or -1 if no instance had it.
     MEMO_ATTRIBUTE
     MEMO_CONSTANT
@@ -21,7 +30,8 @@ cdef enum MemoKind:
     MEMO_STATIC_METHOD
 
 cdef tuple MEMO_KIND_NAMES = (
-    "none", "general", "slot", "property", "module", "class", "constructor", "callee", "iterator", "attribute",
+    "none", "general", "slot", "property", "module", "class", "constructor", "callee", "iterator", "by_form",
+    "get_field", "set_field", "add_field", "call", "call_first", "truth", "first_argument", "attribute",
     "constant", "method", "class_method", "static_method",
 )
 
@@ -45,10 +55,12 @@ cdef struct Memo:
     uint64_t key      # zero in an empty place
     uint8_t kind
     uint8_t size      # of an instance, in words
-    short key_count   # how many names the instances had between them
+    uint8_t form      # a SiteForm
+    signed char key_count   # how many names the instances had between them
     int32_t offset
     PyObject* value   # the class's member
-    PyObject* owner   # a weak reference to the class, or to the callee
+    PyObject* owner   # a weak reference to the class, or to the callee, shape or code
+    PyObject* target  # in a site, a weak reference to `value`
 
 cdef struct MemoTable:
     uint32_t mask
@@ -66,7 +78,7 @@ cdef inline Memo* find_memo(MemoTable* table, uint64_t key) noexcept:
         while memo.key != key and likely(memo.key != 0):
             memo += 1
         return memo
-    cdef uint32_t index = <uint32_t>key & table.mask
+    cdef uint32_t index = <uint32_t>(key + (key >> 32)) & table.mask
     while unlikely(table.entries[index].key != key) and table.entries[index].key != 0:
         index = (index + 1) & table.mask
     return &table.entries[index]
@@ -99,28 +111,48 @@ cdef inline bint is_current(Memo* memo) noexcept:
     if memo.key == 0:
         return False
     cdef PyObject* owner = fs_referent(memo.owner)
-    cdef bint holds = owner != NULL and (memo.kind == MEMO_CALLEE or fs_tag(<PyTypeObject*>owner) == <uint32_t>memo.key)
+    cdef bint holds = owner != NULL
+    if holds and is_owned_by_class(memo):
+        holds = fs_tag(<PyTypeObject*>owner) == <uint32_t>memo.key
     xdecref(owner)
-    return holds
+    return holds and (memo.target == NULL or has_target(memo))
+
+
+cdef inline bint is_owned_by_class(Memo* memo) noexcept:
+    return memo.kind == MEMO_BY_FORM or memo.kind != MEMO_CALLEE and memo.form in (FORM_NONE, FORM_SECOND_CLASS)
+
+
+cdef inline bint is_of_site(Memo* memo) noexcept:
+    return MEMO_BY_FORM <= memo.kind < MEMO_ATTRIBUTE
+
+
+cdef inline void release_memo(Memo* memo) noexcept:
+    xdecref(memo.owner)
+    xdecref(memo.target)
 
 
 cdef Memo* remember(Place* place, Instruction* pc, Memo memo, PyObject* owner) noexcept:
     """Adds a memo if it still holds. The table may move, so the caller must point the instruction at it again."""
     memo.owner = new_weak_reference(owner, NULL)
-    if memo.owner == NULL:
+    if memo.owner != NULL and is_of_site(&memo) and memo.value != NULL:
+        memo.target = new_weak_reference(memo.value, NULL)
+    if pending_error() != NULL:
         clear_error()
+        release_memo(&memo)
         return NULL
-    # From here on, no other code can run.
+    # From here on no other code can run, but some may have, and have given the instruction a handler.
+    if pc.handler != DO_ADVANCE and OPERATION_ROWS[pc.row].learner != learn_callee:
+        pc.handler = DO_HELPER
     cdef Memo* entry = find_memo(place.memos, memo.key)
     if not is_current(&memo) or entry.key == 0 and not make_room_for_memo(place, pc):
-        decref(memo.owner)
+        release_memo(&memo)
         back_off(pc)
         return NULL
     entry = find_memo(place.memos, memo.key)
     if entry.key == 0:
         place.memos.count += 1
     else:
-        decref(entry.owner)
+        release_memo(entry)
         back_off(pc)
     entry[0] = memo
     return entry
@@ -147,7 +179,7 @@ cdef bint make_room_for_memo(Place* place, Instruction* pc) noexcept:
     for i in range(old.mask + 1):
         if kept and is_current(&old.entries[i]):
             find_memo(table, old.entries[i].key)[0] = old.entries[i]
-            old.entries[i].owner = NULL
+            old.entries[i].owner = old.entries[i].target = NULL
     free_memos(old)
     return True
 
@@ -156,7 +188,7 @@ cdef void free_memos(MemoTable* table) noexcept:
     cdef uint32_t i
     if table != &NO_MEMOS:
         for i in range(table.mask + 1):
-            xdecref(table.entries[i].owner)
+            release_memo(&table.entries[i])
         PyMem_Free(table)
 
 
@@ -167,10 +199,12 @@ cdef list describe_memos(Place* place):
     # Making a tuple can run a finalizer, and that can move the table.
     while i <= place.memos.mask:
         memo, i = place.memos.entries[i], i + 1
-        if is_current(&memo) and (memo.kind == MEMO_CONSTANT or memo.value == NULL or fs_is_still_tracked(memo.value)):
+        if not is_current(&memo) or memo.kind == MEMO_BY_FORM:
+            continue
+        if memo.kind == MEMO_CONSTANT or memo.value == NULL or is_of_site(&memo) or fs_is_still_tracked(memo.value):
             owner, value = referent_or_none(memo.owner), None if memo.value == NULL else <object>memo.value
             described.append((
                 MEMO_KIND_NAMES[memo.kind], owner, <uint32_t>memo.key, memo.offset, value, memo.key_count,
-                memo.key & OF_CLASS != 0,
+                memo.key >> 32 == 1 and not is_of_site(&memo), FORM_NAMES[memo.form], memo.key >> 32,
             ))
     return described

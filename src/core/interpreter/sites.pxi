@@ -62,26 +62,49 @@ cdef Instruction* call_site_target(
     return invoke(machine, frame, pc, <PyObject*>target, args, count, names)
 
 
-cdef inline void choose_site_handler(Frame* frame, Instruction* pc, PyObject** args, PyObject* target) noexcept:
+cdef int choose_site_handler(Frame* frame, Instruction* pc, PyObject** args, PyObject* target) except -1:
+    cdef Binder binder = (<CallSite>site_of(frame, pc)).binder
+    cdef int count = pc.d - FIRST_SITE_ARGUMENT
+    if pc.handler == DO_HELPER and is_compiled(target):
+        pc.handler = DO_SITE
+    if count == 0 or not is_time_to_learn(pc) or not rely_on(binder, <Code>frame.body.code):
+        return 0
+    cdef uint64_t epoch = binder.epoch
+    cdef RuleData* rule = find_plainly(active_cache(site_of(frame, pc)), args, count, NULL)
+    if rule == NULL or not has_this_target(rule, target):
+        back_off(pc)
+        return 0
+    if count == 2 and use_operator_primitive(frame, pc, rule, args):
+        return 0
     pc.handler = DO_SITE if is_compiled(target) else DO_HELPER
-    if pc.d != FIRST_SITE_ARGUMENT + 2 or type_of(target) != &PyCFunction_Type:
-        return
+    cdef uint32_t before = place_of(frame).memos.count
+    remember_rule(frame, pc, rule, args, target)
+    if place_of(frame).memos.count == before:
+        back_off(pc)
+    use_site_memos(frame, pc)
+    if binder.epoch != epoch:  # by a finalizer
+        forget_site_rules(<Code>frame.body.code)
+    return 0
+
+
+cdef inline bint has_this_target(RuleData* rule, PyObject* target) noexcept:
+    return rule.callee == target if rule.entry != NULL else fs_refers_to(rule.callee, target)
+
+
+cdef bint use_operator_primitive(Frame* frame, Instruction* pc, RuleData* rule, PyObject** args) noexcept:
     cdef Pair pair = classify(word_of(args[0]), word_of(args[1]))
-    cdef PyObject* operation = NULL if pair == PAIR_OTHER else dict_item(OPERATORS_BY_FUNCTION, target)
+    if pair == PAIR_OTHER or type_of(rule.callee) != &PyCFunction_Type:
+        return False
+    cdef PyObject* operation = dict_item(OPERATORS_BY_FUNCTION, rule.callee)
     if operation == NULL:
-        return
+        return False
     # The classes of a Pair are immutable, so a rule that tests nothing else holds for that pair until it is cleared.
     cdef Row* row = &OPERATION_ROWS[(<Operation>operation).index]
-    cdef RuleData* rule = find_plainly(active_cache(site_of(frame, pc)), args, 2, NULL)
-    if row.primitives[<int>pair] and rule != NULL and rule.callee == target and tests_classes_alone(rule, 0, True):
-        pc.handler, pc.detail, pc.pair, pc.outcomes = DO_SITE_PRIMITIVE, row.primitives[<int>pair], pair, row.outcomes
-        place_of(frame).seen |= 1 << pair
-        (pc.listed - 1)[0] = <int32_t>(<CallSite>site_of(frame, pc)).binder.epoch
-
-
-cdef inline bint keeps_primitive(Frame* frame, Instruction* pc) noexcept:
-    cdef PyObject* site = site_of(frame, pc)
-    return (pc.listed - 1)[0] == <int32_t>(<CallSite>site).binder.epoch and active_cache(site) != &NOTHING_CACHED
+    if not row.primitives[<int>pair] or not tests_classes_alone(rule, 0, True):
+        return False
+    pc.handler, pc.pair, pc.outcomes = row.primitives[<int>pair], pair, row.outcomes
+    place_of(frame).seen |= 1 << pair
+    return True
 
 
 cdef Instruction* do_site(Machine* machine, Frame* frame, Instruction* pc) except NULL:

@@ -53,6 +53,7 @@ cdef class CallSite(Vectorcallable):
         if cache.shared is not None:
             retire_rules(&cache.shared.data, &retired)
         fs_end_write()
+        tell_reliers(cache.binder)
         cache.binder.uncleared.invalidate()
         release_retired(retired)
 
@@ -134,7 +135,9 @@ cdef int repin(CallSite site, object function) except -1:
     cdef PyObject* old = cache.data.pinned
     fs_store(&cache.data.pinned, NULL if function is None else new_ref(<PyObject*>function))
     activate(site, &cache.data if function is None else &NOTHING_CACHED)
+    fs_add_word(&cache.binder.epoch, 1)
     fs_end_write()
+    tell_reliers(cache.binder)
     cache.binder.uncleared.invalidate()
     xdecref(old)
     return 0

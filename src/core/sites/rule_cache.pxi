@@ -29,6 +29,8 @@ cdef class Binder:
     cdef uint64_t epoch  # Counts clearings, so that a bind which overlaps one is not kept.
     cdef Assumption uncleared  # Stands for the same, and for pinning, in rules that another site has taken over.
     cdef list weak_shared  # The sites own L2, so it goes with the last of them.
+    cdef dict reliers  # Weak references to the compiled code that has copied its rules, by address; or None.
+    cdef Py_ssize_t live_reliers
     cdef bint is_trusting
     cdef public object _known_shortcut  # The compiler's note.
 
@@ -68,6 +70,7 @@ cdef class Binder:
             retire_rules(cache, &retired)
             cache = cache.next
         fs_end_write()
+        tell_reliers(self)
         self.uncleared.invalidate()
         release_retired(retired)
 

@@ -28,6 +28,10 @@ class Memo(NamedTuple):
     """How many names the instances had between them; -1 if they can have none, and -2 if each has a dict."""
     of_class: bool
     """Whether the operand is `cls` itself, and not an instance of it."""
+    form: str | None
+    """What a site tests besides its first argument's tag. For "shape", "identity" and "code", `cls` is that thing."""
+    form_key: int
+    """The id of the "shape", or the tag of the "second_class"."""
 
 
 class Instruction(NamedTuple):
