@@ -6,6 +6,7 @@ from ._fastsite import BindingError as BindingError
 from ._fastsite import BoundRule as BoundRule
 from ._fastsite import Call as Call
 from ._fastsite import CallSite as CallSite
+from ._fastsite import Cancelled as Cancelled
 from ._fastsite import GenericCache as GenericCache
 from ._fastsite import Guard as Guard
 from ._fastsite import Instantiation as Instantiation
@@ -47,6 +48,7 @@ if TYPE_CHECKING:
     from .binding import checked as checked
     from .binding import new_instance as new_instance
     from .binding import python as python
+    from .compiler import Cancellation as Cancellation
     from .compiler import Errors as Errors
     from ._compile import compile as compile
     from .quoting.generic import generic as generic
@@ -102,6 +104,7 @@ _LAYER_OF: dict[str, str] = {
     "compile": "_compile",
     "generic": "quoting.generic",
     "quote": "quoting.quoting",
+    "Cancellation": "compiler",
     "limits": "compiler",
     "configure": "compiler.tiering.settings",
     "finish_compiling": "compiler.tiering.scheduler",

@@ -134,3 +134,25 @@ def test_a_loop_lets_other_threads_run():
     with fs.limits(seconds=60):
         function_of(lambda state: E.while_(E.not_(E.index(state, 0)), E.empty()))(state)
     assert state == [True]
+
+
+@pytest.mark.parametrize("program", ENDLESS)
+def test_another_thread_cancels_it(program):
+    token, function = fs.Cancellation(), fs.compile(ENDLESS[program])
+    threading.Timer(0.01, token.cancel).start()
+    with pytest.raises(fs.Cancelled), fs.limits(cancel=token):
+        function()
+    with pytest.raises(fs.Cancelled), fs.limits(cancel=token), fs.limits(steps=10**9):
+        function()
+    assert run(E.call(E.lambda_([n], n), 1)) == 1
+
+
+def test_cancelling_reaches_only_the_blocks_that_are_open():
+    token = fs.Cancellation()
+    with fs.limits(cancel=token):
+        pass
+    abandoning = threading.Thread(target=fs.limits(cancel=token).__enter__)
+    abandoning.start()
+    abandoning.join()
+    token.cancel()
+    assert run(E.call(E.lambda_([n], n), 1)) == 1

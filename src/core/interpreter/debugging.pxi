@@ -51,13 +51,22 @@ cdef bint is_running_here(Frame* wanted) noexcept:
 
 def guest_stack() -> list:
     """The compiled functions that are running in this thread, outermost first, as `GuestFrame`s."""
+    return describe_stack(True)
+
+
+def running_codes() -> list:
+    """The codes of the same functions, which are cheap enough for a profiler to sample."""
+    return describe_stack(False)
+
+
+cdef list describe_stack(bint in_full):
     cdef Frame* entry = <Frame*>fs_guest_thread.entry
     cdef Frame* frame
     frames = []
     while entry != NULL:
         frame = entry.innermost
         while frame != NULL:
-            frames.append(snapshot_frame(frame))
+            frames.append(snapshot_frame(frame) if in_full else <object>frame.body.code)
             frame = frame.caller
         entry = entry.outer_entry
     frames.reverse()

@@ -4,6 +4,14 @@ LimitExceeded = type("LimitExceeded", (BaseException,), {
     "__module__": "fastsite",
     "__doc__": "Compiled code reached a limit set by `limits`. Like KeyboardInterrupt, this is not an Exception.",
 })
+Cancelled = type("Cancelled", (LimitExceeded,), {
+    "__module__": "fastsite",
+    "__doc__": "Compiled code was stopped through a `Cancellation`.",
+})
+
+# A cancelled thread has a last step that it is always past.
+cdef enum:
+    CANCELLED_STEP = -1
 
 # Made with the operation table.
 cdef object empty_function
@@ -28,6 +36,8 @@ cdef int serve_interpreter() except -1:
 
 
 cdef int raise_limit_exceeded(GuestThread* thread) except -1:
+    if thread.last_step == CANCELLED_STEP:
+        raise Cancelled("the run was cancelled")
     raise LimitExceeded(f"the limit on {thread.exceeded.decode('ascii')} was reached")
 
 
@@ -86,11 +96,46 @@ def read_meters() -> tuple[int, float]:
     return fs_guest_thread.steps, fs_seconds(False)
 
 
-def set_limits(last_step: int | None, deadline: float | None, /) -> None:
-    """Replace this thread's limits, which are given as readings of `read_meters`."""
-    fs_guest_thread.last_step = INT64_MAX if last_step is None else min(last_step, INT64_MAX)
-    fs_guest_thread.deadline = INFINITY if deadline is None else deadline
-    cdef bint limited = last_step is not None or deadline is not None
-    fs_add_word(&limited_threads, limited - fs_guest_thread.limited)
-    fs_guest_thread.limited = limited
-    fs_guest_thread.exceeded = NULL
+@cython.final
+@cython.internal
+cdef class ThreadLimits:
+    """The limits of one thread, which another may cut short. It must be closed before its thread ends."""
+
+    cdef GuestThread* thread
+
+    def set(self, last_step: int | None, deadline: float | None, /) -> None:
+        """Replace the limits, which are given as readings of `read_meters`. Only the thread itself may."""
+        cdef int64_t step = INT64_MAX if last_step is None else min(last_step, INT64_MAX)
+        cdef double time = INFINITY if deadline is None else deadline
+        with cython.critical_section(self):
+            if self.thread != NULL:
+                self.thread.last_step, self.thread.deadline, self.thread.exceeded = step, time, NULL
+                mark_limited(self.thread, last_step is not None or deadline is not None)
+
+    def cancel(self) -> None:
+        with cython.critical_section(self):
+            if self.thread != NULL:
+                self.thread.last_step = CANCELLED_STEP
+                # A thread that was not limited has no deadline yet.
+                if not self.thread.limited:
+                    self.thread.deadline = INFINITY
+                mark_limited(self.thread, True)
+
+    def close(self) -> None:
+        with cython.critical_section(self):
+            if self.thread != NULL:
+                self.thread.exceeded = NULL
+                mark_limited(self.thread, False)
+            self.thread = NULL
+
+
+cdef inline void mark_limited(GuestThread* thread, bint limited) noexcept:
+    fs_add_word(&limited_threads, limited - thread.limited)
+    thread.limited = limited
+
+
+def open_limits() -> object:
+    """The `ThreadLimits` of this thread."""
+    cdef ThreadLimits limits = ThreadLimits.__new__(ThreadLimits)
+    limits.thread = &fs_guest_thread
+    return limits

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .._fastsite import CallSite
-from ..expr import Call, Constant, Deferred, Dynamic, Node, Part, Quote, Reducible, Visitor
+from ..expr import Call, Constant, Deferred, Dynamic, Globals, Node, Part, Quote, Reducible, Visitor
 from .shortcuts import shortcut_of
 
 
@@ -18,7 +18,9 @@ class _Rewrite(Visitor):
 
     def enter(self, part: Part) -> Part | None:
         # Explaining a function must not build the bodies that it has put off.
-        return part if isinstance(part, Quote) or (isinstance(part, Deferred) and part.built is None) else None
+        return (
+            part if isinstance(part, (Quote, Globals)) or (isinstance(part, Deferred) and part.built is None) else None
+        )
 
     def visit_Reducible(self, node: Reducible) -> Part:
         return node.reduced

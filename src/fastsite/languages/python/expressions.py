@@ -79,7 +79,7 @@ class ExpressionTranslator(BaseTranslator):
 
     def visit_BinOp(self, node: ast.BinOp) -> E.Node:
         left, right = self.visit(node.left), self.visit(node.right)
-        if left.__class__ is E.Constant and right.__class__ is E.Constant:
+        if left.__class__ is E.Constant and right.__class__ is E.Constant and self.source.lazy:
             value = fold(node.op, left.value, right.value)
             if value is not MISSING:
                 return self.constant(value)

@@ -40,7 +40,8 @@ def translate(
     """A program as a lambda with no parameters, to run as `fastsite.compile(tree, globals=namespace)()`.
 
     The modes are those of the built-in `compile`, and "script", which gives the value of a last expression statement.
-    If `lazy`, the body of each function is translated at its first call. Every SyntaxError is raised here.
+    If `lazy`, the body of each function is translated at its first call. Otherwise the tree is whole, and has even the
+    operators between literals, for someone to read. Every SyntaxError is raised here.
     """
     if mode not in _PARSER_MODES:
         raise ValueError(f"the mode is one of {', '.join(_PARSER_MODES)}, not {mode!r}")

@@ -1,0 +1,86 @@
+"""The sites of a program, each with its place in the source."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from .._explain import explain, name_of
+from .._fastsite import CallSite
+from ..compiler.code import LambdaCode
+from ..compiler.ir import Instruction, instructions
+from ..hosting import Code
+
+_MOST_QUOTED = 40
+_MOST_RULES = 4
+
+
+class Site(NamedTuple):
+    function: str
+    instruction: Instruction
+    call_site: CallSite[Any] | None
+    """None while the instruction's own rules have been enough."""
+
+    @property
+    def place(self) -> str:
+        span = self.instruction.span
+        return self.function if span is None else f"{span.file}:{span.line} in {self.function}"
+
+    @property
+    def operation(self) -> str:
+        binder = self.instruction.binder if self.call_site is None else self.call_site.binder
+        if binder is None:
+            return self.instruction.operation.name
+        return str(getattr(binder, "message", type(binder).__name__))
+
+
+def sites_of(roots: Iterable[Any]) -> Iterator[Site]:
+    """The sites of these codes and of the lambdas in them, as far as they have been lowered."""
+    pending, seen = list(roots), set()
+    while pending:
+        code = pending.pop()
+        if id(code) in seen or not isinstance(code, LambdaCode) or not code.is_prepared:
+            continue
+        seen.add(id(code))
+        pending += reversed(code.values)
+        for instruction in instructions(code):
+            constants = [code.values[~register] for register in instruction.registers("o") if register < 0]
+            is_dynamic = instruction.operation.name.startswith("site")
+            own = next((each for each in constants if is_dynamic and isinstance(each, CallSite)), instruction.site)
+            if own is not None or instruction.binder is not None or instruction.seen:
+                yield Site(code.tree.name, instruction, own)
+
+
+def explanation(code: Code) -> str:
+    """What `explain` says of the program, and then the story of each site that has run."""
+    lines = []
+    for site in sites_of([getattr(code.function, "code", None)]):
+        if rules := list(_rules(site)):
+            lines.append(f"  {site.place}{_quotation(code, site)}")
+            lines.append(f"    {site.operation} runs as the instruction `{site.instruction.operation.name}`")
+            lines += [f"    {rule}" for rule in rules[:_MOST_RULES]]
+            lines += [f"    and {len(rules) - _MOST_RULES} more"] * (len(rules) > _MOST_RULES)
+    return "\n".join([explain(code), "what each site learned:", *(lines or ["  nothing yet"])])
+
+
+def _quotation(code: Code, site: Site) -> str:
+    source, span = code.source, site.instruction.span
+    if span is None or span.file != source.name or span.column is None or span.end_column is None:
+        return ""
+    text = source.text[
+        source.offset(span.line, span.column) : source.offset(span.end_line or span.line, span.end_column)
+    ]
+    text = " ".join(text.split())
+    return f": {text[:_MOST_QUOTED]}{'...' * (len(text) > _MOST_QUOTED)}"
+
+
+def _rules(site: Site) -> Iterator[str]:
+    for left, right in site.instruction.seen:
+        if left is object:
+            yield "rule: for any other operands, Python's general operation"
+        else:
+            yield f"rule: if the operands are exactly ({left.__name__}, {right.__name__}), a primitive, in place"
+    for kind, cls, *_ in getattr(site.instruction, "memos", ()):
+        yield f"rule: for {name_of(cls)}, {kind}" if cls is not None else f"rule: {kind}"
+    if site.call_site is not None:
+        yield from sorted([f"rule: if {rule.guard!r}, {name_of(rule.target)}" for rule in site.call_site.rules])

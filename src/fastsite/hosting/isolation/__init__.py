@@ -1,0 +1,3 @@
+"""A runtime in a child process."""
+
+from .runtime import IsolatedRuntime as IsolatedRuntime
