@@ -7,6 +7,7 @@ from ._fastsite import BoundRule as BoundRule
 from ._fastsite import Call as Call
 from ._fastsite import CallSite as CallSite
 from ._fastsite import Cancelled as Cancelled
+from ._fastsite import Function as Function
 from ._fastsite import GenericCache as GenericCache
 from ._fastsite import Guard as Guard
 from ._fastsite import Instantiation as Instantiation
