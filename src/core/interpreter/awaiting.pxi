@@ -65,7 +65,11 @@ cdef Instruction* do_delegate(Machine* machine, Frame* frame, Instruction* pc) e
     cdef PyObject* thrown = machine.thrown
     cdef bint finished
     machine.sent = machine.thrown = NULL
-    iterator = <object>object_at(frame, pc.b)
+    cdef PyObject* result = object_at(frame, pc.b)
+    if likely(thrown == NULL and takes_sends_directly(result)):
+        result = send_to_resumable(result, NONE_OBJECT if sent == NULL else sent, machine, &finished)
+        return finish(frame, pc, result) if finished else suspend(machine, result)
+    iterator = <object>result
     if thrown != NULL:
         value = throw_through(machine, iterator, <object>thrown, generator_kind(frame) == ASYNC_GENERATOR, &finished)
     else:
@@ -83,14 +87,8 @@ cdef int generator_kind(Frame* frame) noexcept:
 
 cdef object send_through(object iterator, object sent, bint* finished):
     cdef PyObject* result
-    if type(iterator) is CompiledCoroutine:
-        (<CompiledCoroutine>iterator).check_unfinished()
-    if type(iterator) is CompiledGenerator or type(iterator) is CompiledCoroutine:
-        return (<Resumable>iterator).resume(sent, None, finished)
     finished[0] = not send_to_iterator(<PyObject*>iterator, <PyObject*>sent, &result)
-    value = <object>result
-    decref(result)
-    return value
+    return take_over(result)
 
 
 cdef object throw_through(Machine* machine, object iterator, object error, bint is_async_generator, bint* finished):

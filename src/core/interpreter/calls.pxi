@@ -260,8 +260,12 @@ cdef Instruction* do_return(Machine* machine, Frame* frame, Instruction* pc) exc
     raise_unset(frame, register_at(pc.b), False)
 
 
-cdef inline void begin_run(Machine* machine) noexcept:
-    machine.thread, machine.state = &fs_guest_thread, fs_thread_state()
+cdef inline void begin_run(Machine* machine, Machine* outer) noexcept:
+    """`outer` is a run in this thread, from which its state is had sooner; or NULL."""
+    if outer != NULL:
+        machine.thread, machine.state = outer.thread, outer.state
+    else:
+        machine.thread, machine.state = &fs_guest_thread, fs_thread_state()
     machine.breaker, machine.frames_left = fs_eval_breaker(machine.state), fs_frames_left(machine.state)
     machine.in_generator = machine.suspended = False
     machine.sent = machine.thrown = NULL
@@ -312,7 +316,7 @@ cdef PyObject* call_in_frame "fs_call_in_frame"(
     cdef Py_ssize_t count = PyVectorcall_NARGS(nargsf)
     cdef Frame* frame
     check_stack()
-    begin_run(&machine)
+    begin_run(&machine, NULL)
     if likely(body.plain_arity == count and names == NULL and may_enter(&machine)
               and (not FS_FREE_THREADED or fs_load(&body.start) != NULL)):
         allow_frameless_runs(body)

@@ -155,7 +155,10 @@ cdef inline bint is_compiled(PyObject* obj) noexcept:
 
 cdef Instruction* do_make_function(Machine* machine, Frame* frame, Instruction* pc) except NULL:
     cdef int i
-    closure = tuple([<object>object_at(frame, pc.listed[i] & ~1) for i in range(pc.d)])
+    box_listed(frame, pc, 0)
+    closure = PyTuple_New(pc.d)
+    for i in range(pc.d):
+        sequence_items(<PyObject*>closure)[i] = new_ref(object_in(frame, pc.listed[i] & ~1))
     cdef Function maker = <Function>frame.function
     cdef Function function = Function.__new__(
         Function, <object>object_at(frame, pc.b), closure, maker.globals, maker.builtins

@@ -20,9 +20,6 @@ cdef extern from *:
     """
     int fs_origin_depth(ThreadState*)
 
-# The cast to this leaves an error pending, for the caller to take.
-ctypedef PyObject* (*EntryRunner)(Machine*, Frame*, Instruction*) noexcept
-
 
 cdef class Resumable:
     """What compiled generators, coroutines and asynchronous generators have in common."""
@@ -120,69 +117,10 @@ cdef class Resumable:
         return "RUNNING" if self.running else "CLOSED" if self.frame == NULL else "CREATED"
 
     @cython.final
-    cdef inline int claim(self) except -1:
-        """Keeps every other user of the frame out, until `running` is reset."""
-        with cython.critical_section(self):
-            if self.running:
-                raise ValueError(f"{self.noun()} already executing")
-            self.running = True
-        return 0
-
-    @cython.final
-    cdef inline void unclaim(self) noexcept:
-        with cython.critical_section(self):
-            self.running = False
-
-    @cython.final
     cdef inline object resume(self, object sent, object thrown, bint* finished):
         """Gives the next value that is yielded, or else sets `finished` and gives the one returned."""
-        check_stack()
-        self.claim()
-        try:
-            if self.frame != NULL:
-                return self.run(sent, thrown, finished)
-            if thrown is not None:
-                reraise_exception(thrown)
-            finished[0] = True
-            return None
-        finally:
-            self.unclaim()
-
-    @cython.final
-    cdef inline object run(self, object sent, object thrown, bint* finished):
-        cdef Machine machine
-        cdef Frame* frame = self.frame
-        cdef Instruction* pc = frame.pc
-        cdef void* helper = OPERATION_ROWS[pc.row].helper
-        if helper == <void*>do_start and sent is not None:
-            raise TypeError(f"can't send non-None value to a just-started {self.noun()}")
-        begin_run(&machine)
-        if not may_enter(&machine) and (thrown is None or machine.frames_left[0] <= 0):
-            prepare_to_enter(&machine)
-        machine.in_generator = True
-        # The collector must not look at a frame that runs, nor at one that is being released.
-        self.frame = NULL
-        note_suspension(frame, False)
-        self.handling.previous_item, machine.state.exc_info = machine.state.exc_info, &self.handling
-        if helper == <void*>do_delegate:
-            machine.sent, machine.thrown = <PyObject*>sent, NULL if thrown is None else <PyObject*>thrown
-        elif thrown is not None:
-            pc = throw_in(&machine, thrown)
-        elif helper == <void*>do_yield:
-            pc = finish_with(frame, pc, sent)
-        else:
-            pc += 1
-        cdef PyObject* result = (<EntryRunner>run_entry)(&machine, frame, pc)
-        machine.state.exc_info = self.handling.previous_item
-        if machine.suspended:
-            hide_frame(frame)
-            self.frame = frame
-        finished[0] = not machine.suspended
-        if result == NULL:
-            self.raise_escaped(take_error())
-        value = <object>result
-        decref(result)
-        return value
+        cdef PyObject* error = NULL if thrown is None else <PyObject*>thrown
+        return take_over(resume_frame(<PyObject*>self, <PyObject*>sent, error, NULL, finished))
 
     cdef int raise_escaped(self, object error) except -1:
         if isinstance(error, (StopIteration, StopAsyncIteration if type(self) is CompiledAsyncGenerator else ())):
@@ -220,7 +158,7 @@ cdef class Resumable:
             if is_running_here(self.home):
                 return python_frame_of(self.home)
             return lone_python_frame(self.function, (<Function>self.function).code.start)
-        self.claim()
+        claim_frame(<PyObject*>self)
         try:
             if self.frame == NULL:
                 return None
@@ -228,16 +166,7 @@ cdef class Resumable:
             note_suspension(self.frame, True)
             return python_frame
         finally:
-            self.unclaim()
-
-
-cdef Instruction* throw_in(Machine* machine, object error) noexcept:
-    cdef PyObject* handled = machine.state.exc_info.exc_value
-    if handled != NULL and handled != NONE_OBJECT:
-        set_error(type(error), error)  # which chains it to the exception that the generator is handling
-    else:
-        fs_restore_error(new_ref(<PyObject*>error))
-    return NULL
+            unclaim_frame(<PyObject*>self)
 
 
 cdef Traversal traverse_resumable_fields = slots_of(Resumable).tp_traverse

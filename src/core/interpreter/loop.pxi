@@ -196,10 +196,17 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
                 continue
         elif handler == DO_YIELD:
             fs_case(handler)
-            if likely(may_suspend(machine, frame)) and take_operand(frame, pc.b, pc.consumes, &word):
-                frame.pc, machine.result = pc, object_from(word)
-                machine.suspended = machine.result != NULL
-                return
+            if likely(may_suspend(machine, frame)):
+                machine.result = take_boxed(frame, pc.b, pc.consumes, NULL)
+                if likely(machine.result != NULL):
+                    frame.pc, machine.suspended = pc, True
+                    return
+        elif handler == DO_DELEGATE:
+            fs_case(handler)
+            frame.pc = pc
+            show_frame(frame)
+            pc = or_unwind(machine, &frame, (<FrameHelper>do_delegate)(machine, frame, pc))
+            continue
         elif handler == DO_SITE_FIELD:
             fs_case(handler)
             if likely(get_known_field(frame, pc)):

@@ -96,6 +96,7 @@ static FS_FLATTEN Py_NO_INLINE Frame *fs_enter_any(Machine *, Frame *, Instructi
 static FS_FLATTEN Py_NO_INLINE Instruction *fs_finish_constructor(Machine *, Frame *, uint64_t);
 static FS_FLATTEN Py_NO_INLINE Instruction *fs_operate_directly(Machine *, Frame *, Instruction *);
 static FS_FLATTEN Py_NO_INLINE Instruction *fs_use_slice(Frame *, Instruction *);
+static FS_FLATTEN Py_NO_INLINE PyObject *fs_resume_frame(PyObject *, PyObject *, PyObject *, Machine *, int *);
 static Py_NO_INLINE Instruction *fs_unwind(Machine *);
 static Py_NO_INLINE Frame *fs_allocate_frame(Body *);
 static Py_NO_INLINE PyObject *fs_box_in_place(Frame *, int32_t);

@@ -15,7 +15,7 @@
 cdef enum Handler:
     DO_HELPER  # no inline form
     DO_EXIT, DO_NOTHING, DO_JUMP, DO_LOOP, DO_JUMP_TABLE, DO_CALL, DO_CALL_METHOD, DO_RETURN
-    DO_ADVANCE, DO_YIELD, DO_SITE, DO_SITE_MEMO, DO_SITE_FIELD, DO_LOAD_ELEMENT, DO_STORE_ELEMENT
+    DO_ADVANCE, DO_YIELD, DO_DELEGATE, DO_SITE, DO_SITE_MEMO, DO_SITE_FIELD, DO_LOAD_ELEMENT, DO_STORE_ELEMENT
     DO_MOVE, DO_MOVE_SCALAR, DO_CLEAR, DO_CHECK_SET, DO_LOAD_FREE, DO_CURRENT_FUNCTION
     DO_LOAD_CELL, DO_STORE_CELL, DO_QUIET_HELPER
     DO_JUMP_IF, DO_JUMP_UNLESS, DO_JUMP_IF_SAME, DO_JUMP_UNLESS_SAME
@@ -245,7 +245,7 @@ cdef int define_operations() except -1:
     # Generators and coroutines.
     on_frame("start", b"n", <void*>do_start)  # returns the frame, as the GeneratorKind n
     on_frame("yield", b"Oo", <void*>do_yield, DO_YIELD)
-    on_frame("delegate", b"Oo", <void*>do_delegate)  # yields all that an iterator does, and gives what it returns
+    on_frame("delegate", b"Oo", <void*>do_delegate, DO_DELEGATE)  # yields all that an iterator does, and gives what it returns
     on_frame("delegable", b"Oo", <void*>do_delegable)  # the iterator of a `yield from`
     on_objects("awaitable", b"Oo", <void*>iterator_to_await)
 
