@@ -4,6 +4,7 @@ The `python` blocks of a page run in order as one module, and its `pycon` blocks
 """
 
 import doctest
+import linecache
 import re
 import sys
 import types
@@ -24,6 +25,9 @@ def test_examples_run(page, monkeypatch):
     monkeypatch.setitem(sys.modules, module.__name__, module)
     runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS)
     text = page.read_text("utf-8")
+    # A function is quoted from its source, so that must be found under the page's name, without the prose.
+    source = re.sub(r"(?ms)^```python\n(.*?)^```$|[^\n]", lambda found: f"\n{found[1]}" if found[1] else "", text)
+    monkeypatch.setitem(linecache.cache, str(page), (len(source), None, source.splitlines(keepends=True), str(page)))
     for block in BLOCK.finditer(text):
         line = text.count("\n", 0, block.start(2))
         if block[1] == "python":

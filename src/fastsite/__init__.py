@@ -37,6 +37,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import overload as overload
 
+    from ._compile import compile as compile
     from ._explain import explain as explain
     from .binding import AmbiguousMemberError as AmbiguousMemberError
     from .binding import DynamicObject as DynamicObject
@@ -51,9 +52,6 @@ if TYPE_CHECKING:
     from .binding import python as python
     from .compiler import Cancellation as Cancellation
     from .compiler import Errors as Errors
-    from ._compile import compile as compile
-    from .quoting.generic import generic as generic
-    from .quoting.quoting import quote as quote
     from .compiler import limits as limits
     from .compiler.tiering.reports import stats as stats
     from .compiler.tiering.scheduler import finish_compiling as finish_compiling
@@ -72,6 +70,8 @@ if TYPE_CHECKING:
     from .overloads.signatures import NEXT as NEXT
     from .overloads.single import singledispatch as singledispatch
     from .overloads.single import singledispatchmethod as singledispatchmethod
+    from .quoting.generic import generic as generic
+    from .quoting.quoting import quote as quote
 
 __version__ = "0.1.0"
 

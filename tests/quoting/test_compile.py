@@ -243,7 +243,7 @@ def histogram(data: Array[uint8], counts: Array[int32]):
 def test_kernels_box_nothing(function, arguments):
     compiled = fs.compile(function)
     assert compiled(*arguments()) == function(*arguments())
-    assert operations_in_loops(compiled) - {"call"} <= {"load_int", "load_float", "store_int", "store_float", "return"}
+    assert operations_in_loops(compiled) <= {"load_int", "load_float", "store_int", "store_float", "return", "clear"}
 
 
 def test_a_call_in_a_kernel_gives_a_static_result():

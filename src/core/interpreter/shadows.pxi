@@ -162,7 +162,8 @@ cdef object stand_in_of(Function function):
     if function.stand_in is None:
         shown = function.globals
         if not dict.__contains__(shown, "__builtins__"):
-            shown = {"__builtins__": PYTHON_BUILTINS} | ({} if function.module is None else {"__name__": function.module})
+            shown = {} if function.module is None else {"__name__": function.module}
+            shown["__builtins__"] = PYTHON_BUILTINS
         made = new_python_function(empty_function.__code__, shown)
         made.__module__ = function.module
         with cython.critical_section(function):

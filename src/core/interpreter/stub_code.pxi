@@ -1,6 +1,6 @@
 # Stubs: Python code objects that stand for compiled code in frames, in tracebacks and for `inspect`.
 #
-# A stub is a function that returns None, followed by one code unit for each instruction, at that instruction's position.
+# A stub is a function that returns None, followed by a code unit for each instruction, at that instruction's position.
 # This runs no Python code, which could be interrupted where an error has nowhere to go.
 
 cdef enum:
@@ -71,7 +71,8 @@ cdef object stub_of(Code code):
     cdef list spans
     if code.stub is None:
         spans = [span_at(code, index) for index in range(code.length)]
-        stub = new_stub(code.stub_fields, code.start, [each if each[0] == code.start[0] else code.start for each in spans])
+        spans = [each if each[0] == code.start[0] else code.start for each in spans]
+        stub = new_stub(code.stub_fields, code.start, spans)
         with cython.critical_section(code):
             if code.stub is None:
                 code.stub = stub

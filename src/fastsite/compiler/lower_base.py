@@ -175,6 +175,8 @@ class BaseLowering(Emitter):
             register, source = (self.constant(None), object) if source is void else (self.zero(cls), cls)
         elif isinstance(node, Constant) and cls is object:
             register, source = self.constant(node.value), object
+        elif source in LETTER_OF and cls in LETTER_OF and not _conversion(source, cls, wrapping):
+            return (yield self.value(node, source, destination))
         else:
             register = yield self.value(node, source)
         return self.convert(mark, register, source, cls, destination, wrapping)

@@ -93,7 +93,7 @@ class In(Reducible):
 
 @node
 class Chain(Reducible):
-    """Comparisons in a row, as in `a < b <= c`. If `as_test`, it gives only the truth, and asks no result for that twice."""
+    """Comparisons in a row, as in `a < b <= c`. If `as_test`, it gives the truth, and asks no result for it twice."""
 
     ops: tuple[str, ...]
     operands: tuple[Node, ...]

@@ -1,8 +1,8 @@
 """Static arithmetic that keeps Python's answers.
 
 A *declared* number comes from a variable that is annotated with a value type. An operator on declared numbers and
-literals works in their type, and raises if the result does not fit. Any other number whose type is known, such as an item
-of an array, is still a Python int or float: it is computed unboxed where that cannot overflow, and otherwise as an
+literals works in their type, and raises if the result does not fit. Any other number whose type is known, such as an
+item of an array, is still a Python int or float: it is computed unboxed where that cannot overflow, and otherwise as an
 object, unless it is on its way to a value type.
 """
 

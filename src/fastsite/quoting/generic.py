@@ -99,12 +99,17 @@ class _Definition(Binder):
         except TypeError:
             # The call fails before any of the body runs, in Python's own words.
             return Rule(Guard(), self.original)
-        guard, given = Guard(), []
+        guard, given, defaulted = Guard(), [], []
         for name, annotation in self.open.items():
-            found = bound.get(name, ())
+            found, default = bound.get(name, ()), self.signature.parameters[name].default
+            if name not in bound and default is not inspect.Parameter.empty:
+                defaulted.append((name, annotation, type(default)))
             for place in found if isinstance(found, tuple | dict) else [found]:
                 guard &= Guard.exact_type(place, classes[place], members=())
                 given.append((name, annotation, classes[place]))
+        # A default has a say only about the variables that no argument mentions.
+        mentioned = {each for _, annotation, _ in given for each in variables_in(annotation)}
+        given += [each for each in defaulted if mentioned.isdisjoint(variables_in(each[1]))]
         arguments = infer(self.original.__qualname__, self.variables, given)
         # The function holds its type arguments, and the cache holds it for as long as those are in use.
         return Rule(guard, self.instantiate(arguments), weak=True)

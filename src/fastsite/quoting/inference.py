@@ -47,7 +47,7 @@ def infer(name: str, variables: tuple[TypeVar, ...], given: Iterable[tuple[str, 
             if fixed.setdefault(variable, found) != found:
                 both = f"{name_of(fixed[variable])} and {name_of(found)}"
                 raise TypeError(f"the arguments of {name}() make {variable.__name__} both {both}")
-    arguments = []
+    arguments: list[Any] = []
     for variable in variables:
         found = fixed.get(variable) or _for_values(variable, values.get(variable, []))
         if found is None and variable not in values and getattr(variable, "has_default", bool)():

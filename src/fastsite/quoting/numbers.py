@@ -18,11 +18,11 @@ from .quotation import Quotation
 
 # No address space holds an array of more items.
 _LONGEST = 2**57
-_FLOAT_FUNCTIONS = [
-    getattr(math, name)
-    for name in "acos asin atan atan2 cbrt copysign cos cosh erf exp expm1 fabs fmod hypot log log10 log1p log2 pow sin"
-    " sinh sqrt tan tanh".split()
-]
+_FLOAT_FUNCTIONS = (
+    *(math.acos, math.asin, math.atan, math.atan2, math.cos, math.cosh, math.sin, math.sinh, math.tan, math.tanh),
+    *(math.cbrt, math.exp, math.expm1, math.hypot, math.log, math.log1p, math.log2, math.log10, math.pow, math.sqrt),
+    *(math.copysign, math.erf, math.fabs, math.fmod),
+)
 _ROUNDING_FUNCTIONS = int, round, math.ceil, math.floor, math.trunc
 
 

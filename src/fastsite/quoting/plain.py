@@ -1,4 +1,4 @@
-"""Translates Python's operations to plain nodes, which are easier to read than dynamic ones and mean just what CPython does."""
+"""Translates operations to plain nodes, which are easier to match than dynamic ones and mean what CPython's do."""
 
 from __future__ import annotations
 

@@ -93,7 +93,7 @@ class Quotable:
             case E.Lambda(globals=None):
                 return part.replace(globals=self.namespace)
             case E.Block((only,), ()):
-                return only  # type: ignore[no-any-return]
+                return only
         return part
 
 
@@ -195,9 +195,9 @@ def quote(
 ) -> E.Lambda:
     """A Python function as a tree, which shares the function's closure and globals.
 
-    The source may also be text or an `ast` node: a lambda, a `def`, or the body of a function of `parameters`, which are
-    names or a mapping of names to types. Its free names are those of `globals`. Without `positions` the tree has no `At`
-    nodes, and is simpler to match. With `wrapping`, arithmetic on integer value types wraps instead of raising.
+    The source may also be text or an `ast` node: a lambda, a `def`, or the body of a function of `parameters`, which
+    are names or a mapping of names to types. Its free names are those of `globals`. Without `positions` the tree has
+    no `At` nodes, and is simpler to match. With `wrapping`, arithmetic on integer value types wraps and does not raise.
     """
     if isinstance(source, str | ast.AST):
         quotable = _quotable_in(source, parameters, globals, filename)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import builtins
 from collections.abc import Iterator
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from .. import expr as E
 from .._fastsite import ValueType, boolean, float64, int64, uint64
@@ -20,6 +20,8 @@ from .annotations import UNKNOWN, Reader, is_static, ours, substitute
 from .arithmetic import Number, of_its_type
 from .numbers import NumberTranslator
 from .quotation import ANY_INT, ANY_OBJECT, Key, Kind, Quotation
+
+_Node = TypeVar("_Node", bound=E.Node)
 
 
 def _annotated_names(definition: Function) -> Iterator[tuple[str, ast.AnnAssign]]:
@@ -96,7 +98,7 @@ class VariableTranslator(NumberTranslator):
         return function if returns is object else function.replace(returns=returns)
 
     def new_parameter(self, name: str, kind: str, node: ast.arg) -> E.Parameter:
-        return self.registered(E.Parameter(name, self.inner[1][name], None, kind), is_declared=True)
+        return self.declare(E.Parameter(name, self.inner[1][name], None, kind))
 
     def visit_Return(self, node: ast.Return) -> E.Node:
         return E.Return(self.convert(self.optional(node.value), self.declared.get("return", object)))
@@ -106,14 +108,14 @@ class VariableTranslator(NumberTranslator):
     def key(self, name: str) -> Key:
         return self.definition, name
 
-    def registered(self, variable: Any, is_declared: bool) -> Any:
-        if KIND_OF.get(variable.type, "b") != "b":
-            self.note(of_its_type(variable, is_declared))
-        return variable
+    def declare(self, node: _Node) -> _Node:
+        if KIND_OF.get(node.type, "b") != "b":
+            self.note(of_its_type(node, is_declared=True))
+        return node
 
     def new_variable(self, name: str) -> E.Variable:
         if name in self.declared:
-            variable: E.Variable = self.registered(E.Variable(name, self.declared[name]), is_declared=True)
+            variable = self.declare(E.Variable(name, self.declared[name]))
             if self.key(name) in self.quotation.read_early:
                 flag = self.own_names.variables[f".{name} is set"] = E.Variable(f".{name} is set", boolean)
                 self.set_flags[variable] = flag
@@ -140,13 +142,23 @@ class VariableTranslator(NumberTranslator):
         own = self.own_names.variables.get(variable.name) is variable
         return own and self.key(variable.name) in self.quotation.inferred and variable.name not in self.declared
 
-    def store(self, name: str, value: E.Node) -> E.Node:
+    def expect(self, name: str, value: E.Node) -> None:
+        """The first value of a variable that only this function's own statements use decides its first kind."""
         scope = self.names.scope
-        mangled = scope.mangle(name)
-        is_private = mangled not in scope.volatile and mangled not in scope.inner_free
+        name = scope.mangle(name)
+        is_private = name not in scope.volatile and name not in scope.inner_free
         if self.definition is not None and self.names is self.own_names and is_private:
-            self.first_kinds.setdefault(mangled, self.kind_of(value))
+            self.first_kinds.setdefault(name, self.kind_of(value))
+
+    def store(self, name: str, value: E.Node) -> E.Node:
+        self.expect(name, value)
         return super().store(name, value)
+
+    def assign_in_parallel(self, targets: list[ast.expr], values: list[E.Node]) -> E.Node:
+        for target, value in zip(targets, values, strict=True):
+            if isinstance(target, ast.Name):
+                self.expect(target.id, value)
+        return super().assign_in_parallel(targets, values)
 
     def assign_variable(self, variable: E.Variable, value: E.Node) -> E.Node:
         if self.is_inferred(variable):
@@ -183,8 +195,7 @@ class VariableTranslator(NumberTranslator):
             self.quotation.has_learned = True
         else:
             error = E.call(PYTHON_ERRORS.unset_variable, variable.name, owner is not self)
-            checked = self.at(node, E.condition(owner.set_flags[variable], variable, E.throw(error)))
-            return self.registered(checked, is_declared=True)  # type: ignore[no-any-return]
+            return self.declare(self.at(node, E.condition(owner.set_flags[variable], variable, E.throw(error))))
         return tree
 
     def delete(self, target: ast.expr) -> E.Node:
