@@ -9,7 +9,24 @@ import fastsite as fs
 from .support import defined, outcome
 
 INTEGERS = ["int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"]
-LITERALS = ["0", "1", "2", "3", "7", "-1", "-3", "100", "255", "1000", "2**31", "2**62", "2**63", "2**70", "0.5", "-2.0"]
+LITERALS = [
+    "0",
+    "1",
+    "2",
+    "3",
+    "7",
+    "-1",
+    "-3",
+    "100",
+    "255",
+    "1000",
+    "2**31",
+    "2**62",
+    "2**63",
+    "2**70",
+    "0.5",
+    "-2.0",
+]
 OPERATORS = ["+", "+", "-", "-", "*", "*", "/", "//", "%", "&", "|", "^", "<", "<=", "==", "!="]
 NAMES = {name: getattr(fs, name) for name in [*INTEGERS, "float32", "float64", "Array"]}
 
@@ -18,7 +35,11 @@ def expression(rng, leaves, depth, operators=OPERATORS, literals=LITERALS):
     if depth == 0 or rng.random() < 0.1:
         return rng.choice(leaves) if rng.random() < 0.75 else f"({rng.choice(literals)})"
     a, b, c = (expression(rng, leaves, depth - 1, operators, literals) for _ in range(3))
-    forms = [f"({a} {rng.choice(operators)} {b})"] * 8 + [f"(-{a})", f"(~{a})", f"({a} << {rng.choice([0, 1, 7, 33, 63])})"]
+    forms = [f"({a} {rng.choice(operators)} {b})"] * 8 + [
+        f"(-{a})",
+        f"(~{a})",
+        f"({a} << {rng.choice([0, 1, 7, 33, 63])})",
+    ]
     if operators is OPERATORS:
         forms += f"abs({a})", f"min({a}, {b})", f"max({a}, {b})", f"({a} if {b} else {c})", f"({a} < {b} <= {c})"
         forms += f"({a} >> ({b} % 70))", f"({a} << ({b} % 5))", f"({a} ** {rng.choice([0, 2, 3, -1])})", f"float({a})"

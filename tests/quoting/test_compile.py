@@ -196,7 +196,9 @@ def test_refusals_give_the_line(body, words):
     assert caught.value.lineno == 2
 
 
-@pytest.mark.parametrize(("subject", "words"), [("x + 1", "quote"), (len, "written in Python"), (int, "written in Python")])
+@pytest.mark.parametrize(
+    ("subject", "words"), [("x + 1", "quote"), (len, "written in Python"), (int, "written in Python")]
+)
 def test_what_cannot_be_compiled(subject, words):
     with pytest.raises(TypeError, match=words):
         fs.compile(subject)

@@ -141,7 +141,9 @@ def test_the_sql_example_agrees_with_python(capsys):
     ]
     with contextlib.closing(example.database()) as connection:
         for predicate in predicates:
-            expected = [row for row in example.PEOPLE if predicate(SimpleNamespace(name=row[0], age=row[1], city=row[2]))]
+            expected = [
+                row for row in example.PEOPLE if predicate(SimpleNamespace(name=row[0], age=row[1], city=row[2]))
+            ]
             assert example.where(connection, "people", predicate) == expected
     assert example.to_sql(predicates[1]) == ('("name" IS ?)', [tricky])
     with pytest.raises(ValueError, match=r"SQL has nothing for `p\.name\.title\(\)`"):

@@ -34,7 +34,7 @@ def _holder_for(argument: Any) -> Any:
 
 def _read(plain: Node | None, holders: tuple[Any, ...]) -> Shortcut | None:
     operands: tuple[Any, ...]
-    name = None
+    name: Any = None
     match plain:
         case None:
             return None

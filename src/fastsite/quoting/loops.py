@@ -96,11 +96,17 @@ class StaticTranslator(VariableTranslator):
             return Counting(E.gt(count, last), count, (E.update("add", count, stride),))
         turns = _turns(last, count, E.wrapping_neg(stride))
         if step.high >= 0:
-            turns = _turns(count, last, stride) if step.low > 0 else E.condition(E.gt(stride, 0), _turns(count, last, stride), turns)
+            turns = (
+                _turns(count, last, stride)
+                if step.low > 0
+                else E.condition(E.gt(stride, 0), _turns(count, last, stride), turns)
+            )
         if step.low <= 0 <= step.high:
             steps.add(E.if_(E.eq(stride, 0), self.at(node.iter, E.call(range, 0, 0, 0))))  # which raises
         left = steps.copy(turns)
-        return Counting(E.ne(left, 0), count, (E.update("wrapping_sub", left, 1), E.update("wrapping_add", count, stride)))
+        return Counting(
+            E.ne(left, 0), count, (E.update("wrapping_sub", left, 1), E.update("wrapping_add", count, stride))
+        )
 
     def bound(self, node: ast.For, value: E.Node, steps: Steps) -> Number:
         """Evaluates an argument of `range`, and keeps it from the loop's own assignments."""

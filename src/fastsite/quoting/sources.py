@@ -131,7 +131,9 @@ def definition_of(function: Any) -> Definition:
         return OSError(f"cannot find the source of {function.__qualname__}: {reason}; quote() also takes text")
 
     try:
-        file = _read("".join(inspect.findsource(code if type(function) is CompiledFunction else function)[0]), code.co_filename)
+        file = _read(
+            "".join(inspect.findsource(code if type(function) is CompiledFunction else function)[0]), code.co_filename
+        )
         has_changed = _is_as_imported(function) and _essence(code) not in file.essences
     except OSError:
         raise refusal(f"Python has no text for {code.co_filename}") from None
