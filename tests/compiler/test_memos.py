@@ -17,6 +17,8 @@ SOURCE = """
 def read(obj): return obj.name
 def call(obj): return obj.name()
 def write(obj, value): obj.name = value + 0.5
+def index(obj): return obj[len('key')]
+def item(self, key): return key, type(self).__name__
 def create(cls): return cls(1)
 def method(self=None): return "method", type(self).__name__
 def init(self, value, extra=2): self.other, self.name = extra, value
@@ -47,7 +49,7 @@ class Data:
 def outcome(function, *args):
     try:
         result = function(*args)
-    except (AttributeError, TypeError) as error:
+    except (AttributeError, TypeError, IndexError) as error:
         return type(error), str(error).rpartition(", not ")[0] or str(error)
     return result if isinstance(result, (int, float, str, tuple, type(None))) else callable(result)
 
@@ -74,14 +76,15 @@ def story(seed, code):
             (delattr, obj, "name"),
             (setattr, obj, f"extra{rng.randrange(40)}", 1),
             (vars, obj),
+            (setattr, cls, "__getitem__", rng.choice([code["item"], code["item"], code["read"], None])),
             (setattr, obj, "__dict__", rng.choice([{}, {1: 2, "name": 3}])),
             (setattr, cls if cls is not meta else classes[0], "__getattr__", lambda self, name: "fallback"),
             (setattr, classes[0], "__init__", code[rng.choice(["init", "init", "bad_init", "generator_init"])]),
         ]
-        outcome(*rng.choices(changes, [4, 3, 4, 4, 3, 1, 0.3, 0.3, 1])[0])
+        outcome(*rng.choices(changes, [4, 3, 4, 4, 3, 1, 2, 0.3, 0.3, 1])[0])
         for _ in range(4):
             obj = rng.choice(focus)
-            told += outcome(code["read"], obj), outcome(code["call"], obj)
+            told += outcome(code["read"], obj), outcome(code["call"], obj), outcome(code["index"], obj)
             if rng.random() < 0.2:
                 told.append(outcome(code["write"], obj, rng.random()))
             told.append(outcome(lambda cls: code["read"](code["create"](cls)), rng.choice(classes)))

@@ -3,6 +3,7 @@
 
 cdef extern from "Python.h":
     PyTypeObject PyMethodDescr_Type
+    int append_raw "PyList_Append"(PyObject*, PyObject*)
     void set_size "Py_SET_SIZE"(PyObject*, Py_ssize_t)
 
 ctypedef PyObject* (*Maker)(PyObject* cls, PyObject* args, PyObject* keywords) noexcept
@@ -187,6 +188,32 @@ cdef Instruction* finish_constructor "fs_finish_constructor"(Machine* machine, F
     raise TypeError(f"__init__() should return None, not '{name}'")
 
 
+cdef void learn_subscript(Frame* frame, Instruction* pc) noexcept:
+    """For a `getitem` on an object whose class has no `__meta_object__`."""
+    held_class = type(<object>object_in(frame, pc.b))
+    cdef PyTypeObject* cls = <PyTypeObject*>held_class
+    if not class_slots(cls).tp_flags & Py_TPFLAGS_HEAPTYPE or not is_time_to_learn(pc):
+        return
+    cdef Memo memo = new_memo(cls, 0)
+    memo.value = class_member(cls, <PyObject*>"__getitem__")
+    if memo.value != NULL and is_compiled(memo.value):
+        memo.kind = MEMO_METHOD
+        if remember(place_of(frame), pc, memo, <PyObject*>cls) != NULL:
+            pc.handler = DO_SUBSCRIPT
+
+
+cdef inline Frame* enter_subscript(Machine* machine, Frame* frame, Instruction* pc) noexcept:
+    cdef PyObject* owner = object_in(frame, pc.b)
+    cdef int32_t key = pc.c | (pc.consumes & CONSUMES_C != 0)
+    cdef Word index = word_at(frame, pc.c)[0]
+    if not is_pointer(word_of(owner)) or is_pointer(index) and not is_known_plain(type_of(pointer_in(index))):
+        return NULL
+    cdef Memo* memo = find_memo(frame.body.places[pc - frame.body.start].memos, fs_raw_tag(type_of(owner)))
+    if memo.kind != MEMO_METHOD or not fs_is_still_tracked(memo.value):
+        return NULL
+    return enter_with_receiver(machine, frame, pc, memo.value, owner, &key, 1)
+
+
 cdef inline bint call_len(Frame* frame, Instruction* pc) noexcept:
     cdef PyObject* sized = object_in(frame, pc.listed[0] & ~1)
     cdef Word length
@@ -207,8 +234,12 @@ cdef inline bint call_append(Frame* frame, Instruction* pc) noexcept:
     if not is_exact_list(items):
         return False
     cdef Py_ssize_t size = sequence_size(items)
-    if size >= (<ListObject*>items).allocated:
-        return False
+    if unlikely(size >= (<ListObject*>items).allocated):
+        if append_raw(items, NONE_OBJECT) < 0:
+            clear_error()
+            return False
+        set_size(items, size)
+        decref(NONE_OBJECT)
     cdef PyObject* item = take_boxed(frame, pc.listed[1] & ~1, pc.listed[1] & 1, NULL)
     if unlikely(item == NULL):
         return False

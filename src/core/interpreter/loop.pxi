@@ -690,6 +690,12 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
                 continue
 
         # Helpers
+        elif handler == DO_SUBSCRIPT:
+            fs_case(handler)
+            other = enter_subscript(machine, frame, pc)
+            if likely(other != NULL):
+                frame, pc = other, first_instruction(other)
+                continue
         elif handler == DO_OPERATE:
             fs_case(handler)
             if likely(may_operate_directly(frame, pc)):

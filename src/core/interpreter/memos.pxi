@@ -141,7 +141,7 @@ cdef Memo* remember(Place* place, Instruction* pc, Memo memo, PyObject* owner) n
         release_memo(&memo)
         return NULL
     # From here on no other code can run, but some may have, and have given the instruction a handler.
-    if pc.handler != DO_ADVANCE and OPERATION_ROWS[pc.row].learner != learn_callee:
+    if OPERATION_ROWS[pc.row].learner == learn_member or OPERATION_ROWS[pc.row].helper == <void*>do_site:
         pc.handler = DO_HELPER
     cdef Memo* entry = find_memo(place.memos, memo.key)
     if not is_current(&memo) or entry.key == 0 and not make_room_for_memo(place, pc):

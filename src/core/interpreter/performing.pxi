@@ -7,7 +7,9 @@ cdef Instruction* perform "fs_perform"(Machine* machine, Frame* frame, Instructi
         return pc
     if row.is_operator and place_of(frame).seen == 1 << PAIR_OTHER:
         if not (answers_for_itself(frame, pc.b) or answers_for_itself(frame, pc.c)):
-            pc.handler, pc.searches = DO_OPERATE, 255
+            pc.handler = DO_OPERATE
+            if row.helper == <void*>PyObject_GetItem and is_pointer(word_at(frame, pc.b)[0]):
+                learn_subscript(frame, pc)
     elif row.learner != NULL:
         row.learner(frame, pc)
     return perform_fully(machine, frame, pc)
@@ -57,7 +59,7 @@ cdef inline bint may_operate_directly(Frame* frame, Instruction* pc) noexcept:
     cdef Word left = word_at(frame, pc.b)[0], right = word_at(frame, pc.c)[0]
     if not FS_FREE_THREADED:
         pc.searches -= 1
-    if unlikely(pc.searches == 0 or some_binder_distrusts or not is_pointer(left)):
+    if unlikely(not FS_FREE_THREADED and pc.searches == 0 or some_binder_distrusts or not is_pointer(left)):
         return False
     return is_known_plain(type_of(pointer_in(left))) and (
         not is_pointer(right) or is_known_plain(type_of(pointer_in(right)))
