@@ -104,6 +104,11 @@ include "src/core/interpreter/awaiting.pxi"
 include "src/core/interpreter/resuming.pxi"
 include "src/core/interpreter/trampoline.pxi"
 include "src/core/interpreter/performing.pxi"
+include "src/core/interpreter/visits.pxi"
+include "src/core/interpreter/native.pxi"
+include "src/core/interpreter/native_entries.pxi"
+include "src/core/interpreter/native_helpers.pxi"
+include "src/core/interpreter/native_layout.pxi"
 include "src/core/interpreter/loop.pxi"
 
 # Shapes and primitives

@@ -6,6 +6,25 @@ cdef enum:
 # Where a run of the interpreter goes when it is over.
 cdef Instruction EXIT_INSTRUCTION
 EXIT_INSTRUCTION.handler = DO_EXIT
+# Where it goes to have the innermost frame run by machine code, from the frame's `pc`.
+cdef Instruction ENTER_NATIVE
+ENTER_NATIVE.handler = DO_NATIVE
+
+
+cdef inline Instruction* in_best_tier(Frame* frame, Instruction* pc) noexcept:
+    """For where machine code can be entered: a function's start, a loop's header, and after a suspension or a catch."""
+    if likely(frame.body.native == NULL):
+        return pc
+    frame.pc = pc
+    return &ENTER_NATIVE
+
+
+cdef inline Instruction* back_in_caller(Machine* machine, Instruction* following) noexcept:
+    """A caller that is run by machine code takes over again."""
+    if likely(machine.entry.innermost != machine.floor):
+        return following
+    machine.resume = following
+    return &EXIT_INSTRUCTION
 
 
 cdef inline bint may_enter(Machine* machine) noexcept:
@@ -109,7 +128,7 @@ cdef inline Instruction* invoke(
         drop_listed(frame, pc)
     drop_operands(frame, pc)
     push_frame(machine, frame, callee)
-    return callee.pc
+    return in_best_tier(callee, callee.pc)
 
 
 cdef Instruction* call_host "fs_call_host"(Frame* frame, Instruction* pc, int first) except NULL:
@@ -231,11 +250,13 @@ cdef inline Instruction* return_to_caller(Machine* machine, Frame** frame, Word 
     if unlikely(frame[0].instance != NULL):
         pc = (<ConstructorEnd>finish_constructor)(machine, frame[0], result)
         frame[0] = machine.entry.innermost
-        return or_unwind(machine, frame, pc)
+        return or_unwind(machine, frame, back_in_caller(machine, pc))
     cdef Frame* caller = pop_frame(machine, frame[0])
     release_frame(frame[0])
     frame[0] = caller
     pc = caller.pc
+    if unlikely(caller == machine.floor):
+        return back_in_caller(machine, give_to_caller(caller, result).pc + 1)
     if pc.follower == DO_UNBOX_INT64 and likely(result & TAG_BITS == TAG_INT):
         scalar_at(caller, pc[1].a).i = <int64_t>result >> 2
         return pc + 2
@@ -248,7 +269,7 @@ cdef inline Instruction* return_to_caller(Machine* machine, Frame** frame, Word 
 
 cdef inline Instruction* first_instruction(Frame* frame) noexcept:
     """Where a new frame starts, after the usual case of taking int64 arguments."""
-    cdef Instruction* pc = frame.pc
+    cdef Instruction* pc = in_best_tier(frame, frame.pc)
     while pc.handler == DO_UNBOX_INT64 and likely(word_at(frame, pc.b)[0] & TAG_BITS == TAG_INT):
         scalar_at(frame, pc.a).i = scalar_at(frame, pc.b).i >> 2
         pc += 1
@@ -269,6 +290,7 @@ cdef inline void begin_run(Machine* machine, Machine* outer) noexcept:
     machine.breaker, machine.frames_left = fs_eval_breaker(machine.state), fs_frames_left(machine.state)
     machine.in_generator = machine.suspended = False
     machine.sent = machine.thrown = NULL
+    machine.floor = NULL
 
 
 cdef inline PyObject* run_entry(Machine* machine, Frame* entry, Instruction* pc) except NULL:
@@ -277,7 +299,7 @@ cdef inline PyObject* run_entry(Machine* machine, Frame* entry, Instruction* pc)
     machine.entry = entry.innermost = entry
     entry.caller, entry.outer_entry, thread.entry = NULL, <Frame*>thread.entry, entry
     machine.frames_left[0] -= 1
-    interpret(machine, pc)
+    interpret(machine, pc if pc == NULL else in_best_tier(entry, pc))
     machine.frames_left[0] += 1
     if unlikely(thread.entry != entry or machine.result == NULL or thread.limited):
         return end_unusual_run(machine)

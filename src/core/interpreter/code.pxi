@@ -40,6 +40,11 @@ cdef class Code:
     cdef double watched_heat  # or 0
     cdef bint is_counting
     cdef int64_t calls_left, iterations_left
+    # For the native tier.
+    cdef readonly object sample  # a weak reference to one of its functions, or None
+    cdef readonly list native_versions  # the latest last; an earlier one may still be running
+    cdef int failures
+    cdef double failing_since
 
     def __cinit__(self, object source, int free_count, object trace):
         self.body.code, self.body.plain_arity = <PyObject*>self, -1
@@ -114,6 +119,10 @@ cdef class Code:
     @property
     def is_prepared(self) -> bool:
         return fs_load(&self.body.start) != NULL
+
+    @property
+    def is_native(self) -> bool:
+        return fs_load(&self.body.native) != NULL
 
     @property
     def object_count(self) -> int:

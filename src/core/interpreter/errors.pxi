@@ -140,10 +140,12 @@ cdef Instruction* unwind "fs_unwind"(Machine* machine) noexcept:
         pop_frame(machine, frame)
         release_failed_frame(frame)
         frame, is_news = machine.entry.innermost, True
+        if frame == machine.floor:
+            return back_in_caller(machine, NULL)
 
 
 cdef Instruction* enter_catch(Frame* frame, Instruction* catch) noexcept:
     cdef PyObject* error = fs_take_error()
     clear_registers(word_at(frame, catch.a), frame.body.object_count - register_at(catch.a))
     word_at(frame, catch.a)[0] = word_of(error)
-    return catch + 1
+    return in_best_tier(frame, catch + 1)

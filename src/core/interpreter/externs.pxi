@@ -82,6 +82,8 @@ cdef extern from "interpreter/machine.h":
         uint32_t dice
         double sampled_at
         double busy_until
+        uintptr_t stack_bottom
+        uintptr_t stack_reserve
 
     GuestThread fs_guest_thread
     bint fs_add_overflows(int64_t, int64_t, int64_t*)
@@ -97,3 +99,4 @@ cdef extern from "interpreter/machine.h":
 
 cdef extern from "stack.h":
     size_t fs_stack_room()
+    uintptr_t fs_stack_address()

@@ -41,6 +41,8 @@ cdef struct Place:
     int32_t fallback  # an index into Code.binders, or -1
     uint32_t seen    # one bit for each Pair that an operator has met
     MemoTable* memos
+    uint32_t met     # see visits.pxi
+    uint8_t first_handler
 
 cdef struct Frame "Frame"
 cdef struct Shadow
@@ -57,6 +59,7 @@ cdef struct Body "Body":
     Scalar* fixed       # the image of what lies below a frame's header
     Place* places       # by instruction
     PyObject* code      # the Code that this is part of
+    void* native        # its machine code, or NULL
 
 cdef struct Frame "Frame":
     Body* body
@@ -83,6 +86,10 @@ cdef struct Machine "Machine":
     bint suspended      # whether a generator has kept the entry frame
     PyObject* sent      # what a resumed `delegate` passes on: this value, or this exception
     PyObject* thrown
+    Frame* floor        # the native frame that waits for the interpreter to return to it, or NULL
+    Instruction* resume  # where the other tier is to go on, or NULL after an error
+
+ctypedef Word (*NativeCode)(Machine*, Frame*, int index) noexcept
 
 
 cdef inline Scalar* scalar_at(Frame* frame, int32_t offset) noexcept:

@@ -3,6 +3,9 @@
 cdef extern from "Python.h":
     void class_changed "PyType_Modified"(PyTypeObject*)
 
+# No hint fits a dict whose keys are not strings.
+cdef dict NO_NAMES = {None: None}
+
 
 @cython.final
 @cython.no_gc_clear  # frames need the code and the closure; any cycle also passes through a cell or a dict
@@ -15,6 +18,8 @@ cdef class Function:
     cdef tuple closure
     cdef object globals  # a dict, perhaps of a subclass
     cdef object builtins  # any mapping
+    cdef PyObject* hinted_globals  # for machine code: the same two if they are exact dicts, or else NO_NAMES
+    cdef PyObject* hinted_builtins
     cdef object module
     cdef object stand_in  # for its Python frames; None until one is needed
     cdef tuple defaults  # or None
@@ -38,6 +43,8 @@ cdef class Function:
         self.vectorcall = <vectorcallfunc>call_compiled
         self.body, self.code, self.closure = &code.body, code, closure
         self.globals, self.builtins = globals, builtins_for(globals) if builtins is None else builtins
+        self.hinted_globals = <PyObject*>(globals if type(globals) is dict else NO_NAMES)
+        self.hinted_builtins = <PyObject*>(self.builtins if type(self.builtins) is dict else NO_NAMES)
         self.module = (<dict>globals).get("__name__")
 
     def __dealloc__(self):

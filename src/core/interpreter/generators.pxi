@@ -234,7 +234,8 @@ cdef Instruction* do_start(Machine* machine, Frame* frame, Instruction* pc) exce
     hide_frame(frame)
     if frame.caller == NULL:
         return suspend(machine, new_ref(<PyObject*>resumable))
-    return give_to_caller(pop_frame(machine, frame), word_of(new_ref(<PyObject*>resumable))).pc + 1
+    frame = give_to_caller(pop_frame(machine, frame), word_of(new_ref(<PyObject*>resumable)))
+    return back_in_caller(machine, frame.pc + 1)
 
 
 cdef tuple origin_of(Frame* frame, int depth):

@@ -79,7 +79,7 @@ cdef bint is_handling_limit(ExceptionState* state) except -1:
 cdef Instruction* do_loop(Machine* machine, Frame* frame, Instruction* pc) except NULL:
     take_step(machine)
     note_step(<Code>frame.body.code, False)
-    return jump_target(pc)
+    return in_best_tier(frame, jump_target(pc))
 
 
 cdef PyObject* enforce_limit(Machine* machine) except NULL:

@@ -43,7 +43,7 @@ cdef inline Instruction* or_unwind(Machine* machine, Frame** frame, Instruction*
 
 
 cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
-    """Runs the entry frame from `pc`, or raises the pending error in it if that is NULL. No machine means set-up."""
+    """Runs the innermost frame from `pc`, or raises the pending error in it if that is NULL. No machine means set-up."""
     cdef Frame* frame
     cdef Frame* other
     cdef int handler
@@ -59,7 +59,7 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
             fs_prepare_cases()
             return
         pc = unwind(machine)
-    frame = machine.entry
+    frame = machine.entry.innermost
     while True:
         handler = pc.handler
         fs_go_to_case(handler)
@@ -249,6 +249,15 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
         elif handler == DO_EXIT:
             fs_case(handler)
             return
+        elif handler == DO_NATIVE:
+            fs_case(handler)
+            pc = or_unwind(machine, &frame, run_native(machine))
+            frame = machine.entry.innermost
+            continue
+        elif handler == DO_FIRST_VISIT:
+            fs_case(handler)
+            visit_first(frame, pc)
+            continue
         elif handler == DO_NOTHING:
             fs_case(handler)
             pc += 1

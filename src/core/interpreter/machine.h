@@ -23,6 +23,8 @@ typedef struct {
     uint32_t dice;
     double sampled_at;
     double busy_until;      /* when it may next give way to the compiler's thread */
+    uintptr_t stack_bottom; /* machine code leaves alone so many bytes of C stack above this address */
+    uintptr_t stack_reserve;
 } GuestThread;
 
 static FS_THREAD_LOCAL GuestThread fs_guest_thread;
@@ -98,6 +100,8 @@ static FS_FLATTEN Py_NO_INLINE Instruction *fs_operate_directly(Machine *, Frame
 static FS_FLATTEN Py_NO_INLINE Instruction *fs_use_slice(Frame *, Instruction *);
 static FS_FLATTEN Py_NO_INLINE PyObject *fs_resume_frame(PyObject *, PyObject *, PyObject *, Machine *, int *);
 static Py_NO_INLINE Instruction *fs_unwind(Machine *);
+static Py_NO_INLINE Instruction *fs_run_native(Machine *);
+static Py_NO_INLINE void fs_visit_first(Frame *, Instruction *);
 static Py_NO_INLINE Frame *fs_allocate_frame(Body *);
 static Py_NO_INLINE PyObject *fs_box_in_place(Frame *, int32_t);
 static Py_NO_INLINE int fs_take_boxed_argument(Frame *, int32_t *, int, Frame *);

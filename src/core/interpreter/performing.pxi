@@ -5,6 +5,8 @@ cdef Instruction* perform "fs_perform"(Machine* machine, Frame* frame, Instructi
     cdef Row* row = &OPERATION_ROWS[pc.row]
     if row.is_operator and learn_primitive(frame, pc, row):
         return pc
+    if row.shape != TAKES_FRAME or row.handler == DO_UNPACK:
+        note_operands(frame, pc)
     if row.is_operator and place_of(frame).seen == 1 << PAIR_OTHER:
         if not (answers_for_itself(frame, pc.b) or answers_for_itself(frame, pc.c)):
             pc.handler = DO_OPERATE

@@ -1,7 +1,15 @@
 """The native tier: IR to LLVM text to machine code."""
 
+from __future__ import annotations
 
-def compile_code(code: object, speculate: bool = True) -> None:  # PLACEHOLDER
-    from .engine import OutOfCodeMemory
+from ..._fastsite import Code
 
-    raise OutOfCodeMemory("there is no code generator yet")
+
+def compile_code(code: Code, speculate: bool = True) -> None:
+    """Compile a function from what the interpreter has learned, and install the result in place of any earlier one.
+
+    Without `speculate`, the machine code has a way to run every instruction on any operands.
+    """
+    from .versions import compile_version  # so that importing the engine does not load the code generator
+
+    compile_version(code, speculate)

@@ -5,9 +5,13 @@ from __future__ import annotations
 import atexit
 import sys
 from _weakref import ref
+from typing import TYPE_CHECKING
 
 from ..._fastsite import Code, stack_room, total_heat
 from .settings import Policy, settings
+
+if TYPE_CHECKING:
+    from ..native.engine import MachineCode
 
 # A function becomes a candidate after so many seconds in the interpreter, and asks again after each as many more.
 WARM = 0.001
@@ -28,9 +32,6 @@ _exited = False
 class TieredCode(Code):
     __slots__ = ("__weakref__", "compilations", "history", "policy")
 
-    is_native = False  # PLACEHOLDER
-    machine_code = None  # PLACEHOLDER
-
     def __init__(self) -> None:
         self.policy: Policy | None = None
         """None leaves the choice to the process."""
@@ -42,6 +43,10 @@ class TieredCode(Code):
     def tier(self) -> str:
         """Where its calls and loops run now: "interpret" or "native"."""
         return "native" if self.is_native else "interpret"
+
+    @property
+    def machine_code(self) -> MachineCode | None:
+        return self.native_versions[-1].machine_code if self.native_versions and self.is_native else None
 
     @property
     def policy_in_force(self) -> Policy:

@@ -1,0 +1,191 @@
+# The ways into machine code and out of it.
+#
+# A function's machine code takes a frame and the index of an instruction. It gives the result, having emptied the
+# frame; or else UNSET, and then the interpreter goes on in the innermost frame at `machine.resume`.
+
+cdef enum:
+    # A version is given up when it has failed so many times in a row, each soon after the last.
+    MOST_FAILURES_IN_A_ROW = 128
+    MOST_INLINED_DEPTH = 15
+
+cdef double SECONDS_BETWEEN_FAILURES = 25e-6
+
+cdef inline bint native_stack_is_low(GuestThread* thread) noexcept:
+    return fs_stack_address() - thread.stack_bottom < thread.stack_reserve
+
+
+cdef Instruction* run_native "fs_run_native"(Machine* machine) noexcept:
+    """Runs the innermost frame from its `pc`, and gives where the interpreter goes on, or NULL after an error."""
+    cdef Frame* frame = machine.entry.innermost
+    cdef NativeCode native = <NativeCode>fs_load(&frame.body.native)
+    if unlikely(machine.thread.stack_reserve == 0):
+        # Calls in machine code use the C stack. Half is left for the host, and the interpreter needs none.
+        machine.thread.stack_reserve = fs_stack_room() // 2 + 1
+        machine.thread.stack_bottom = fs_stack_address() - fs_stack_room()
+    if unlikely(native == NULL or native_stack_is_low(machine.thread)):
+        return frame.pc
+    cdef Word result = native(machine, frame, frame.pc - frame.body.start)
+    if result == UNSET:
+        return machine.resume
+    if frame.caller != NULL:
+        return return_to_caller(machine, &frame, result)
+    machine.result = object_from(result)
+    return &EXIT_INSTRUCTION
+
+
+cdef Instruction* finish_callee(Machine* machine, Frame* caller, Instruction* pc) noexcept:
+    """Runs the frames above a native one from `pc`, or unwinds them. Gives its next instruction, or NULL."""
+    cdef Frame* floor = machine.floor
+    machine.floor = caller
+    if pc == &ENTER_NATIVE:
+        pc = run_native(machine)
+    if machine.entry.innermost != caller:
+        interpret(machine, pc)
+    machine.floor = floor
+    return machine.resume
+
+
+cdef Instruction* finish_call(Machine* machine, Frame* caller) noexcept:
+    """After a direct call whose callee has left for the interpreter."""
+    return finish_callee(machine, caller, machine.resume)
+
+
+cdef Word begin_interpreted(Machine* machine, Frame* frame, int index) noexcept:
+    """Stands in for the machine code of a callee that has none, or no C stack to run it on."""
+    machine.resume = frame.pc
+    machine.thread.countdown -= 1
+    if (<StepNoter>note_step)(<Code>frame.body.code, True) < 0:
+        machine.resume = NULL
+    return UNSET
+
+
+ctypedef int (*StepNoter)(Code, bint) noexcept
+
+
+cdef Instruction* call_out(Machine* machine, Frame* frame, Instruction* pc) noexcept:
+    """Runs an instruction to its end for machine code, whose frame is in step."""
+    if unlikely(pc.handler == DO_FIRST_VISIT):
+        visit_first(frame, pc)
+    frame.pc = pc
+    cdef Instruction* following = run_one(machine, frame, pc)
+    return following if machine.entry.innermost == frame else finish_callee(machine, frame, following)
+
+
+cdef inline Instruction* run_one(Machine* machine, Frame* frame, Instruction* pc) noexcept:
+    """Has those of the loop's short ways that machine code may lack."""
+    cdef int handler = pc.handler
+    cdef Frame* callee = NULL
+    cdef PyObject* member
+    cdef Instruction* following
+    cdef Row* row = &OPERATION_ROWS[pc.row]
+    if handler == DO_CALL or handler == DO_CALL_METHOD:
+        callee = enter_operand(machine, frame, pc, first_argument(frame, pc))
+    elif handler == DO_CALL_ANY or handler == DO_CALL_LEN or handler == DO_CALL_APPEND:
+        if is_plain_host_call(machine, frame, pc):
+            return (<HostCaller>call_host)(frame, pc, first_argument(frame, pc))
+        callee = enter_any(machine, frame, pc, first_argument(frame, pc))
+    elif handler == DO_SITE_MEMO or handler == DO_SITE_FIELD:
+        following = NULL if pc.follower else run_site_memo(frame, pc, find_site_memo(frame, pc))
+        if following != NULL:
+            return following
+        callee = enter_site_memo(machine, frame, pc, find_site_memo(frame, pc))
+    elif handler == DO_SITE:
+        callee = enter_site_target(machine, frame, pc)
+    elif handler == DO_GET_MEMBER:
+        member = find_value(frame, pc, memo_for(pc, word_at(frame, pc.b)[0]))
+        if member != NULL:
+            return finish(frame, pc, new_ref(member))
+        callee = enter_getter(machine, frame, pc, memo_for(pc, word_at(frame, pc.b)[0]))
+    elif handler == DO_LOAD_MEMBER and load_known_member(frame, pc):
+        return pc + 1
+    elif handler == DO_SET_MEMBER and store_member(frame, pc):
+        return pc + 1
+    elif handler == DO_ADVANCE and next_slot(word_at(frame, pc.c)[0]) != NULL:
+        return advance_iterator(frame, pc)
+    elif handler == DO_QUIET_HELPER:
+        return (<FrameHelper>row.helper)(machine, frame, pc)
+    elif handler == DO_OPERATE and may_operate_directly(frame, pc):
+        return (<Performer>operate_directly)(machine, frame, pc)
+    elif row.primitives[<int>PAIR_STR_STR] == DO_APPEND_STR and can_append_in_place(frame, pc):
+        return append_in_place(frame, pc)
+    if callee != NULL:
+        return first_instruction(callee)
+    if row.is_operator or handler != DO_HELPER and row.handler != DO_HELPER:
+        return (<Performer>perform_fully)(machine, frame, pc)
+    return (<Performer>perform)(machine, frame, pc)
+
+
+cdef bint take_quiet_step(Machine* machine) noexcept:
+    """Takes a step under a limit, unless there is more to it than counting."""
+    cdef GuestThread* thread = machine.thread
+    if fs_is_interrupted(machine.breaker) or thread.exceeded != NULL or thread.steps >= thread.last_step:
+        return False
+    if thread.deadline != INFINITY and fs_seconds(True) >= thread.deadline:
+        return False
+    thread.steps += thread.limited != 0
+    return True
+
+
+cdef Word refuse_entry(Machine* machine, Frame* frame) noexcept:
+    machine.resume = frame.pc
+    if machine.frames_left[0] > MOST_INLINED_DEPTH:
+        note_failure(machine, frame.body)
+    return UNSET
+
+
+cdef void note_failure(Machine* machine, Body* body) noexcept:
+    cdef Code code = <Code>body.code
+    code.failures += 1
+    if code.failures < MOST_FAILURES_IN_A_ROW or body.native == NULL:
+        return
+    cdef double since = code.failing_since
+    code.failures, code.failing_since = 0, fs_seconds(False)
+    if code.failing_since - since < MOST_FAILURES_IN_A_ROW * SECONDS_BETWEEN_FAILURES and not fs_stack_is_low():
+        machine.resume = (<Abandoner>abandon)(code, machine.resume)
+
+
+ctypedef Instruction* (*Abandoner)(Code, Instruction*) noexcept
+
+
+cdef Instruction* abandon(Code code, Instruction* resume) except NULL:
+    cdef int* frames_left = lend_frames()
+    try:
+        set_native(code, NULL)
+        code.left_native("what it was compiled for has changed")
+    finally:
+        frames_left[0] -= LENT_FRAMES
+    return resume
+
+
+cdef void set_native(Code code, void* native) noexcept:
+    """While there is machine code, every loop edge goes by way of its helper, which enters it."""
+    cdef int index, first
+    cdef Instruction* pc
+    fs_store(&code.body.native, native)
+    code.failures, code.body.frameless_runs = 0, 0
+    code.body.frameless_misses = 0 if native == NULL else MOST_FRAMELESS_MISSES
+    for index in range(code.length):
+        pc, first = code.body.start + index, code.body.places[index].first_handler
+        if first == DO_ADD_AND_LOOP:
+            pc.handler = first if native == NULL else DO_ADD_INT
+        elif OPERATION_ROWS[pc.row].helper == <void*>do_loop and pc.handler != DO_FIRST_VISIT:
+            pc.handler = first if native == NULL else DO_HELPER
+
+
+def install_native(Code code not None, version: object, address: int, /) -> None:
+    """Have a function run the machine code at an address, which `version` keeps loaded."""
+    prepare_code(code)
+    keep_ballast()
+    code.native_versions = [*(code.native_versions or ()), version]
+    set_native(code, <void*><uintptr_t>address)
+
+
+def native_addresses(Code code not None, /) -> tuple[int, int]:
+    """Of the code's Body, and of its first instruction."""
+    prepare_code(code)
+    return <uintptr_t>&code.body, <uintptr_t>code.body.start
+
+
+def plain_arity(Code code not None, /) -> int:
+    """The number of a prepared code's parameters if all are positional, and otherwise -1."""
+    return -1 if code.keyword_only or code.has_star or code.has_double_star else code.positional

@@ -1,0 +1,313 @@
+# What machine code calls without a frame. None of it runs other code or leaves an error: NULL fails a guard.
+
+from libc.math cimport NAN, atan, cos, exp, fmod, log, sin, tan
+from libc.stdlib cimport free, malloc
+
+cdef extern from "Python.h":
+    void _Py_Dealloc(PyObject*)
+    void Py_FatalError(const char*)
+    int PyThreadState_SetAsyncExc(unsigned long thread, PyObject* error)
+    unsigned long PyThread_get_thread_ident()
+    long long int_or_overflow "PyLong_AsLongLongAndOverflow"(PyObject*, int* overflow)
+    PyObject* joined_strs "PyUnicode_Concat"(PyObject*, PyObject*)
+    PyObject* new_character "PyUnicode_FromOrdinal"(int)
+    PyObject* new_tuple "PyTuple_New"(Py_ssize_t)
+    PyObject* new_cell_or_null "PyCell_New"(PyObject*)
+    PyObject* item_of_dict "PyDict_GetItemWithError"(PyObject*, PyObject*)
+    int append_or_fail "PyList_Append"(PyObject*, PyObject*)
+    bint is_subclass "PyType_IsSubtype"(PyTypeObject*, PyTypeObject*)
+    uint32_t str_character "PyUnicode_READ_CHAR"(PyObject*, Py_ssize_t)
+
+cdef extern from "interpreter/native_layout.h":
+    bint fs_collection_is_due()
+    PyObject* fs_new_range_iterator(int64_t start, int64_t stop, int64_t step)
+    bint fs_compares_by_identity(PyTypeObject*)
+
+cdef enum:
+    BALLAST_BYTES = 4 << 20
+
+# Boxing a number or making a frame cannot fail in the middle of machine code. So when memory runs out, this is given
+# up, and MemoryError is raised at the next loop edge or call.
+cdef void* ballast = NULL
+
+
+cdef int keep_ballast() except -1:
+    global ballast
+    if ballast == NULL:
+        ballast = malloc(BALLAST_BYTES)
+        if ballast == NULL:
+            raise MemoryError
+    return 0
+
+
+cdef void drop_ballast() noexcept:
+    global ballast
+    if ballast == NULL:
+        Py_FatalError("fastsite: out of memory in machine code")
+    clear_error()
+    free(ballast)
+    ballast = NULL
+    PyThreadState_SetAsyncExc(PyThread_get_thread_ident(), <PyObject*>MemoryError)
+
+
+cdef Frame* sure_frame(Body* body) noexcept:
+    cdef Frame* frame
+    while unlikely((frame := bare_frame(body)) == NULL):
+        drop_ballast()
+    return frame
+
+
+cdef PyObject* box_int(int64_t number) noexcept:
+    cdef PyObject* box
+    while unlikely((box := fs_new_int(number)) == NULL):
+        drop_ballast()
+    return box
+
+
+cdef PyObject* box_float(double number) noexcept:
+    cdef PyObject* box
+    while unlikely((box := new_float(number)) == NULL):
+        drop_ballast()
+    return box
+
+
+cdef PyObject* box_word(Word word) noexcept:
+    cdef PyObject* box
+    while unlikely((box := object_from(word)) == NULL):
+        drop_ballast()
+    return box
+
+
+cdef inline Word word_for_int(int64_t number) noexcept:
+    cdef Word word
+    return word if tag_int(number, &word) else word_of(box_int(number))
+
+
+cdef inline Word word_for_float(double number) noexcept:
+    cdef Word word
+    return word if tag_float(number, &word) else word_of(box_float(number))
+
+
+cdef int64_t read_long_int(PyObject* box) noexcept:
+    """INT64_MIN stands for any that does not fit."""
+    cdef int64_t number
+    cdef int overflow
+    if fs_read_small_int(box, &number):
+        return number
+    number = int_or_overflow(box, &overflow)
+    return INT64_MIN if overflow else number
+
+
+cdef void native_incref(PyObject* obj) noexcept:
+    incref(obj)
+
+
+cdef void native_decref(PyObject* obj) noexcept:
+    decref(obj)
+
+
+cdef inline PyObject* without_error(PyObject* result) noexcept:
+    if unlikely(result == NULL):
+        clear_error()
+    return result
+
+
+cdef PyObject* concatenate(PyObject* left, PyObject* right) noexcept:
+    return without_error(joined_strs(left, right))
+
+
+cdef int64_t order_strings(PyObject* left, PyObject* right) noexcept:
+    if str_length(left) and str_length(right) and str_character(left, 0) != str_character(right, 0):
+        return <int64_t>str_character(left, 0) - <int64_t>str_character(right, 0)
+    return order_of_strs(left, right)
+
+
+cdef int64_t strings_differ(PyObject* left, PyObject* right) noexcept:
+    return str_length(left) != str_length(right) or order_strings(left, right) != 0
+
+
+cdef PyObject* character_at(PyObject* text, int64_t index) noexcept:
+    if index < 0:
+        index += str_length(text)
+    return character_for(str_character(text, index)) if <uint64_t>index < <uint64_t>str_length(text) else NULL
+
+
+cdef PyObject* character_for(int64_t number) noexcept:
+    return without_error(new_character(number)) if <uint64_t>number <= 0x10FFFF else NULL
+
+
+cdef int64_t ordinal_of(PyObject* text) noexcept:
+    return <int64_t>str_character(text, 0) if str_length(text) == 1 else -1
+
+
+cdef int64_t integer_power(int64_t base, int64_t exponent) noexcept:
+    """INT64_MIN stands for any that is not an int64."""
+    cdef int64_t power = 1
+    while exponent > 0:
+        if exponent & 1 and fs_mul_overflows(power, base, &power):
+            return INT64_MIN
+        exponent >>= 1
+        if exponent and fs_mul_overflows(base, base, &base):
+            return INT64_MIN
+    return power if exponent == 0 else INT64_MIN
+
+
+cdef double float_modulo(double left, double right) noexcept:
+    cdef double remainder = fmod(left, right)
+    if remainder == 0:
+        return 0.0 if right > 0 else -0.0
+    return remainder + right if (remainder < 0) != (right < 0) else remainder
+
+
+cdef double float_quotient(double left, double right) noexcept:
+    """NaN unless both are positive."""
+    if not (left > 0 and right > 0):
+        return NAN
+    cdef double quotient = (left - fmod(left, right)) / right
+    return floor(quotient) + (quotient - floor(quotient) > 0.5)
+
+
+cdef int native_truth(Word word) noexcept:
+    return quiet_truth(word)
+
+
+cdef bint are_equal_only_if_same(PyObject* left, PyObject* right) noexcept:
+    if some_binder_distrusts or not (is_known_plain(type_of(left)) and is_known_plain(type_of(right))):
+        return False
+    if type_of(left) == type_of(right):
+        return fs_compares_by_identity(type_of(left)) or type_of(left) == type_of(TRUE_OBJECT)
+    if not fs_compares_by_identity(type_of(left)):
+        left, right = right, left
+    return fs_compares_by_identity(type_of(left)) and (
+        fs_compares_by_identity(type_of(right)) or type(<object>right) in (int, float, str, bool)
+    )
+
+
+cdef int is_plainly_instance(PyObject* obj, PyObject* cls) noexcept:
+    """-1 if the answer might come from `__instancecheck__` or `__class__`."""
+    cdef PyTypeObject* own = type_of(obj)
+    if type_of(cls) != &PyType_Type:
+        return -1
+    if is_subclass(own, <PyTypeObject*>cls):
+        return 1
+    if class_slots(own).tp_getattro != class_slots(<PyTypeObject*>object).tp_getattro:
+        return -1
+    return 0 if class_member(own, <PyObject*>"__class__") == CLASS_DESCRIPTOR else -1
+
+
+cdef PyObject* CLASS_DESCRIPTOR = class_member(<PyTypeObject*>object, <PyObject*>"__class__")
+
+
+cdef PyObject* item_in_dict(PyObject* table, PyObject* key) noexcept:
+    """Borrowed. The key is an exact str, and so must all the others be."""
+    return fs_plain_dict_item(table, key)
+
+
+cdef bint make_room_in_list(PyObject* items) noexcept:
+    if append_or_fail(items, NONE_OBJECT) < 0:
+        clear_error()
+        return False
+    set_size(items, sequence_size(items) - 1)
+    decref(NONE_OBJECT)
+    return True
+
+
+cdef void exhaust(PyObject* iterator) noexcept:
+    """Lets the iterator of a list or a tuple, at its end, release that. Finalizers may run."""
+    next_slot(word_of(iterator))(iterator)
+
+
+cdef bint constructs_plainly(PyObject* cls) noexcept:
+    return class_slots(type_of(cls)).tp_call == class_slots(&PyType_Type).tp_call and is_known_plain(type_of(cls))
+
+
+# Machine code calls those that make a container only when no collection is due.
+
+cdef bint may_allocate() noexcept:
+    return not fs_collection_is_due()
+
+
+cdef PyObject* native_list(Py_ssize_t size) noexcept:
+    return without_error(new_list(size))
+
+
+cdef PyObject* native_tuple(Py_ssize_t size) noexcept:
+    return without_error(new_tuple(size))
+
+
+cdef PyObject* new_empty_cell() noexcept:
+    return without_error(new_cell_or_null(NULL))
+
+
+cdef PyObject* new_instance(PyTypeObject* cls) noexcept:
+    return without_error((<Maker>class_slots(cls).tp_new)(<PyObject*>cls, <PyObject*>NO_ARGUMENTS, NULL))
+
+
+cdef PyObject* iterator_of(PyObject* iterable) noexcept:
+    return without_error((<UnaryHelper>class_slots(type_of(iterable)).tp_iter)(iterable))
+
+
+cdef PyObject* iterator_of_range(int64_t start, int64_t stop, int64_t step) noexcept:
+    return without_error(fs_new_range_iterator(start, stop, step))
+
+
+cdef void native_free_frame(Frame* frame) noexcept:
+    free_frame(frame)
+
+
+ctypedef double (*OfOneFloat)(double) noexcept nogil
+ctypedef double (*OfTwoFloats)(double, double) noexcept nogil
+
+
+def native_helpers() -> dict[str, int]:
+    """The address of each function that machine code may call."""
+    return {
+        "are_equal_only_if_same": <uintptr_t>are_equal_only_if_same,
+        "begin_interpreted": <uintptr_t>begin_interpreted,
+        "box_float": <uintptr_t>box_float,
+        "box_int": <uintptr_t>box_int,
+        "box_word": <uintptr_t>box_word,
+        "call_out": <uintptr_t>call_out,
+        "character_at": <uintptr_t>character_at,
+        "character_for": <uintptr_t>character_for,
+        "concatenate": <uintptr_t>concatenate,
+        "constructs_plainly": <uintptr_t>constructs_plainly,
+        "deallocate": <uintptr_t>_Py_Dealloc,
+        "decref": <uintptr_t>native_decref,
+        "exhaust": <uintptr_t>exhaust,
+        "finish_call": <uintptr_t>finish_call,
+        "fits_entry": <uintptr_t>fits_entry,
+        "float_atan": <uintptr_t><OfOneFloat>atan,
+        "float_cos": <uintptr_t><OfOneFloat>cos,
+        "float_exp": <uintptr_t><OfOneFloat>exp,
+        "float_floordiv": <uintptr_t>float_quotient,
+        "float_log": <uintptr_t><OfOneFloat>log,
+        "float_mod": <uintptr_t>float_modulo,
+        "float_pow": <uintptr_t><OfTwoFloats>c_pow,
+        "float_sin": <uintptr_t><OfOneFloat>sin,
+        "float_tan": <uintptr_t><OfOneFloat>tan,
+        "free_frame": <uintptr_t>native_free_frame,
+        "incref": <uintptr_t>native_incref,
+        "integer_power": <uintptr_t>integer_power,
+        "is_plainly_instance": <uintptr_t>is_plainly_instance,
+        "item_in_dict": <uintptr_t>item_in_dict,
+        "iterator_of": <uintptr_t>iterator_of,
+        "iterator_of_range": <uintptr_t>iterator_of_range,
+        "leave": <uintptr_t>leave,
+        "make_room_in_list": <uintptr_t>make_room_in_list,
+        "may_allocate": <uintptr_t>may_allocate,
+        "new_empty_cell": <uintptr_t>new_empty_cell,
+        "new_instance": <uintptr_t>new_instance,
+        "new_list": <uintptr_t>native_list,
+        "new_tuple": <uintptr_t>native_tuple,
+        "order_strings": <uintptr_t>order_strings,
+        "ordinal_of": <uintptr_t>ordinal_of,
+        "quiet_truth": <uintptr_t>native_truth,
+        "read_long_int": <uintptr_t>read_long_int,
+        "refuse_entry": <uintptr_t>refuse_entry,
+        "slice_of_list": <uintptr_t>slice_of_list,
+        "strings_differ": <uintptr_t>strings_differ,
+        "sure_frame": <uintptr_t>sure_frame,
+        "swap_into_slice": <uintptr_t>swap_into_slice,
+        "take_quiet_step": <uintptr_t>take_quiet_step,
+    }

@@ -1,0 +1,86 @@
+"""The items of typed arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+
+from ...._fastsite import boolean, float32, scalar_traits
+from ..layout import L
+from ..text import pointer_literal
+from ..translator import Translator, Way, form_of, ways_of
+from ..values import Value
+from .control import LENGTHS
+from .items import checked_index
+
+
+def _is_set(t: Translator, kind: str, base: str, offset: int) -> str:
+    return t.compare("ne", kind, t.load(kind, base, offset), 0)
+
+
+def expect_array(t: Translator, array: Value) -> str:
+    """Guards that this is a plain Array or Vector."""
+    pointer = t.expect_pointer(array)
+    if t.is_unproven("array", pointer):
+        cls = t.class_of(pointer)
+        t.guard(t.compare("eq", "ptr", t.class_of(cls), pointer_literal(L.sequence_class)))
+        t.guard(_is_set(t, "i32", cls, L.class_is_instantiation))
+        if not L.counts_in_line:  # another thread may resize it
+            t.guard(t.negate(_is_set(t, "i8", pointer, L.array_is_growable)))
+        t.note("array", pointer)
+    return pointer
+
+
+def _element(t: Translator, array: int, index: int, cls: type, writing: bool) -> tuple[str, str]:
+    """The place of an item, and its type there."""
+    kind, size, _, _ = scalar_traits(cls)
+    pointer = expect_array(t, t.read(array))
+    t.guard(t.compare("eq", "i32", t.load("i32", pointer, L.array_kind), kind))
+    if writing:
+        t.guard(t.negate(_is_set(t, "i8", pointer, L.array_is_readonly)))
+    position = checked_index(t, t.number(index), t.load("i64", pointer, L.array_length))
+    stored_as = f"i{8 * size}" if "int" in t.instruction.operation.name else "float" if cls is float32 else "double"
+    return t.op(f"getelementptr {stored_as}, ptr {t.load('ptr', pointer, L.array_data)}, i64 {position}"), stored_as
+
+
+@form_of("load_int", "load_float")
+def load_element(t: Translator, result: int, array: int, index: int, cls: type) -> None:
+    place, stored_as = _element(t, array, index, cls, writing=False)
+    item = t.load(stored_as, place)
+    if stored_as == "float":
+        item = t.op(f"fpext float {item} to double")
+    elif cls is boolean:
+        item = t.select(t.compare("ne", stored_as, item, 0), "i64", 1, 0)
+    elif stored_as not in ("i64", "double"):
+        item = t.op(f"{'sext' if scalar_traits(cls)[2] else 'zext'} {stored_as} {item} to i64")
+    t.finish_number(int if stored_as[0] == "i" else float, item)
+
+
+@form_of("store_int", "store_float")
+def store_element(t: Translator, cls: type, array: int, index: int, operand: int) -> None:
+    place, stored_as = _element(t, array, index, cls, writing=True)
+    item = t.number(operand)
+    if stored_as not in ("i64", "double"):
+        item = t.op(f"fptrunc double {item} to float" if stored_as == "float" else f"trunc i64 {item} to {stored_as}")
+    t.store(stored_as, item, place)
+    t.finish()
+
+
+def ways_to_length(t: Translator, operand: int, classes: list[type]) -> Iterator[Way | None]:
+    """`object` among the classes stands for an array."""
+
+    def write(cls: type) -> None:
+        value = t.read(operand)
+        pointer = expect_array(t, value) if cls is object else t.expect(value, cls)
+        t.finish_number(int, t.load("i64", pointer, LENGTHS.get(cls, L.array_length)))
+
+    value = t.peek(operand)
+    for cls in [value.cls] if value and value.cls else classes:
+        yield partial(write, cls if cls in LENGTHS else object)
+
+
+@ways_of("len")
+def length(t: Translator, result: int, operand: int) -> Iterator[Way | None]:
+    yield from ways_to_length(t, operand, t.classes_met(0) or [object])
+    if not t.trusts_profile:
+        yield None

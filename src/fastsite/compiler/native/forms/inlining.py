@@ -1,0 +1,103 @@
+"""Writes a small callee in the place of its call. It gets a frame only if it leaves for the interpreter."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from ...._fastsite import Code, Function, plain_arity
+from ..layout import WORD, L, offset_of
+from ..profile import Activation
+from ..text import address_of, pointer_literal
+from ..translator import Translator
+from ..values import Value, borrowed
+from .control import is_limited, take_step
+
+MOST_DEPTH = 5
+LONGEST_CALLEE = 120
+# Past so many instructions in all, only the smallest callees are inlined.
+LONGEST_WHOLE = 500
+SMALLEST_CALLEE = 12
+
+
+def code_of(callee: Any) -> Code | None:
+    """A memo has the code alone of a closure."""
+    code = callee.code if type(callee) is Function else callee
+    return code if isinstance(code, Code) and code.is_prepared else None
+
+
+def can_call(callee: Any, count: int) -> bool:
+    """Whether this is compiled, and takes so many positional arguments."""
+    code = code_of(callee)
+    if code is None or not L.counts_in_line:
+        return False
+    defaults = callee.__defaults__ if type(callee) is Function else None
+    return 0 <= plain_arity(code) - count <= len(defaults or ())
+
+
+def can_inline(t: Translator, callee: Any, count: int) -> bool:
+    code = code_of(callee)
+    if code is None or not can_call(callee, count) or not t.study.speculates or t.activation.depth >= MOST_DEPTH:
+        return False
+    if code.length > (LONGEST_CALLEE if t.size < LONGEST_WHOLE else SMALLEST_CALLEE) or code.trace is not None:
+        return False
+    if t.activation.path_to(code) in t.study.not_inlined or any(
+        each.profile.code is code for each in t.activation.chain()
+    ):
+        return False
+    profile = t.study.profile(code)
+    return profile.has_run and not profile.is_resumable and not profile.has_caught
+
+
+def prepare_call(t: Translator, function: Value, callee: Any, arguments: list[Value]) -> list[Value]:
+    """Guards that a function has the callee's code, and gives the arguments with the defaults that they lack."""
+    code, pointer = code_of(callee), t.expect(function, Function)
+    assert code is not None
+    if pointer != address_of(callee):
+        body = pointer_literal(t.study.profile(code).body)
+        t.guard(t.compare("eq", "ptr", t.load("ptr", pointer, L.function_body), body))
+    t.kept.append(code)
+    missing = plain_arity(code) - len(arguments)
+    if not missing:
+        return arguments
+    defaults, count = t.load("ptr", pointer, L.function_defaults), len(callee.__defaults__ or ())
+    t.guard(t.compare("ne", "ptr", defaults, address_of(None)))
+    t.guard(t.compare("eq", "i64", t.load("i64", defaults, L.object_size), max(count, missing)))
+    positions = range(max(count - missing, 0), max(count, missing))
+    return [*arguments, *[borrowed(t.load("ptr", defaults, L.tuple_items + WORD * each)) for each in positions]]
+
+
+def inline_call(
+    t: Translator,
+    function: Value,
+    callee: Any,
+    arguments: list[Value],
+    make_instance: Callable[[], Value] | None = None,
+) -> None:
+    """Ends an instruction. With `make_instance`, the callee is an `__init__` and the first argument a stand-in."""
+    caller, code = t.activation, code_of(callee)
+    assert code is not None
+    arguments = prepare_call(t, function, callee, arguments)
+    activation = Activation(t.study.profile(code), caller)
+    activation.result = t.key(t.instruction.operands[0])
+    activation.sample = callee if type(callee) is Function else activation.sample or caller.sample
+    if activation.profile.uses_globals:
+        activation.namespace = t.load("ptr", t.word(function), L.function_globals)
+        if caller.namespace and activation.shares_globals_with(caller):
+            t.guard(t.compare("eq", "ptr", activation.namespace, caller.namespace))
+            activation.namespace = caller.namespace
+    if make_instance is not None:
+        t.avoid_collection()
+    take_step(t, is_limited(t))
+    depth = activation.depth
+    if make_instance is not None:
+        arguments[0] = make_instance()
+        t.state.bind((depth, L.frame_instance), arguments[0])
+    t.state.bind((depth, L.frame_function), function)
+    for number, argument in enumerate(arguments):
+        t.state.bind((depth, offset_of(number)), argument)
+    t.update(t.consumed())
+    t.go_to(0, activation)
+    t.activation, t.deepest = activation, max(t.deepest, depth)
+    t.walk()
+    t.activation, t.is_open = caller, False

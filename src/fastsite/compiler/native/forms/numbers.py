@@ -1,0 +1,118 @@
+"""Operators on ints, floats and strings."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from functools import partial
+
+from ..translator import Translator, Way, ways_of
+from ..values import NUMBER_KINDS, Value, owned
+from .arithmetic import absolute, compare_numbers, float_operation, integer_operation, negative
+
+Pair = tuple[type, type]
+_ON_NUMBERS: list[Pair] = [(int, int), (float, float), (float, int), (int, float)]
+_PAIRS = dict.fromkeys(["lshift", "rshift", "and", "or", "xor"], _ON_NUMBERS[:1])
+_PAIRS |= dict.fromkeys(["sub", "mul", "truediv", "floordiv", "mod", "pow"], _ON_NUMBERS)
+_PAIRS["add"] = [*_ON_NUMBERS, (str, str)]
+OUTCOMES = {"lt": 1, "le": 3, "eq": 2, "ne": 13, "gt": 4, "ge": 6}
+
+
+def pairs_to_try(t: Translator, left: int, right: int, possible: Collection[Pair]) -> Iterator[Pair | None]:
+    """The pairs of classes that an operator should have in line, and then None if it needs its helper too."""
+    known = [value and value.cls for value in (t.peek(left), t.peek(right))]
+
+    def fits(pair: Pair) -> bool:
+        return all(cls is None or other in (cls, object) for cls, other in zip(known, pair, strict=True))
+
+    if (known[0], known[1]) in possible:
+        yield next(filter(fits, possible))
+    elif t.trusts_profile:
+        met = [pair for pair in t.pairs_met() if fits(pair)]
+        yield from [pair for pair in met if pair in possible]
+        if any(pair not in possible for pair in met):
+            yield None
+    else:
+        yield from [*list(filter(fits, possible))[:2], None]
+
+
+def as_float(t: Translator, value: Value, cls: type, exactly: bool = False) -> str:
+    number = t.expect(value, cls)
+    if cls is float:
+        return number
+    if exactly:
+        t.guard(t.compare("ule", "i64", t.op(f"add i64 {number}, {2**53}"), 2**54))
+    return t.op(f"sitofp i64 {number} to double")
+
+
+def operate(t: Translator, name: str, pair: Pair, first: Value, second: Value) -> Value:
+    """The result of an operator, for one of its pairs."""
+    if name in OUTCOMES:
+        return t.boolean(_compare(t, OUTCOMES[name], pair, first, second))
+    if pair == (str, str):
+        return owned(t.obtain("concatenate", f"ptr {t.expect(first, str)}", f"ptr {t.expect(second, str)}"), str)
+    if pair == (int, int) and name != "truediv":
+        return Value(None, int, integer_operation(t, name, t.expect(first, int), t.expect(second, int)))
+    exactly = pair == (int, int)
+    left, right = as_float(t, first, pair[0], exactly), as_float(t, second, pair[1], exactly)
+    return Value(None, float, float_operation(t, name, left, right))
+
+
+def _compare(t: Translator, outcomes: int, pair: Pair, first: Value, second: Value) -> str:
+    if pair == (int, int):
+        return compare_numbers(t, "s", outcomes, t.expect(first, int), t.expect(second, int))
+    if pair != (str, str):
+        return compare_numbers(t, "f", outcomes, as_float(t, first, pair[0], True), as_float(t, second, pair[1], True))
+    left, right = t.expect(first, str), t.expect(second, str)
+    helper = "strings_differ" if outcomes in (OUTCOMES["eq"], OUTCOMES["ne"]) else "order_strings"
+    differ = t.compare("ne", "ptr", left, right)
+    order = t.either(differ, "i64", lambda: t.call("i64", helper, f"ptr {left}", f"ptr {right}"), lambda: "0")
+    return compare_numbers(t, "s", outcomes, order, "0")
+
+
+def pairs_of(name: str) -> list[Pair]:
+    return _PAIRS["add" if name in OUTCOMES else name.removeprefix("i")]
+
+
+@ways_of(*_PAIRS, *[f"i{name}" for name in _PAIRS], *OUTCOMES)
+def binary(t: Translator, result: int, left: int, right: int) -> Iterator[Way | None]:
+    name = t.instruction.operation.name.removeprefix("i")
+
+    def write(pair: Pair) -> None:
+        t.finish(operate(t, name, pair, t.read(left), t.read(right)))
+
+    def write_identity() -> None:
+        first, second = t.box(t.read(left)), t.box(t.read(right))
+        t.guard(t.ask("are_equal_only_if_same", f"ptr {first}", f"ptr {second}"))
+        t.finish(t.boolean(t.compare(name, "ptr", first, second)))
+
+    for pair in pairs_to_try(t, left, right, pairs_of(name)):
+        if pair is None and name in ("eq", "ne") and t.trusts_profile:
+            yield write_identity
+            if all(type(None) in met or met == (bool, bool) or met in pairs_of(name) for met in t.pairs_met()):
+                return
+        # The helper appends in place, so that `s += t` in a loop takes linear time.
+        if pair is None or (pair == (str, str) and name == "add" and result | 1 == left + 1):
+            yield None
+        else:
+            yield partial(write, pair)
+
+
+@ways_of("neg", "abs", "invert", "pos")
+def unary(t: Translator, result: int, operand: int) -> Iterator[Way | None]:
+    name = t.instruction.operation.name
+
+    def write(cls: type) -> None:
+        value = t.read(operand)
+        number = t.expect(value, cls)
+        if name == "pos":
+            t.finish(value)
+        elif name == "invert":
+            t.finish_number(int, t.op(f"xor i64 {number}, -1"))
+        else:
+            t.finish_number(cls, (negative if name == "neg" else absolute)(t, cls, number))
+
+    value = t.peek(operand)
+    classes = [int] if name == "invert" else [cls for cls in NUMBER_KINDS if cls]
+    yield from [partial(write, cls) for cls in classes if value and value.cls in (None, cls)]
+    if value and value.cls not in classes and not (t.trusts_profile and set(t.classes_met(0)) <= set(classes)):
+        yield None

@@ -1,0 +1,67 @@
+"""Makes one version of a function's machine code, knowing where the versions before it failed."""
+
+from __future__ import annotations
+
+from array import array
+from collections import Counter
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from ..._fastsite import Code, install_native
+from . import engine, forms  # noqa: F401  (the forms register themselves)
+from .layout import HELPERS
+from .translator import ENTRY_NAME, Study, Translator
+
+# An exit that was taken less often than this is no evidence against what its instruction assumed.
+LEAST_TELLING_EXITS = 8
+
+
+class Risk(NamedTuple):
+    """Something that a version assumed."""
+
+    counter: int  # where the table counts its failures
+    code: Code
+    at: int  # the index of an instruction, or its complement for the check at an entry
+    lessons: Hashable
+
+
+class Version:
+    """It lives as long as its function, since a replaced version may still be running."""
+
+    __slots__ = ("doubts", "kept", "machine_code", "risks", "table")
+
+    def __init__(self, study: Study, translator: Translator, text: str, name: str) -> None:
+        self.table = array("q", translator.table)
+        self.doubts, self.kept = study.doubts, translator.kept
+        self.risks = [
+            Risk(each.position, each.profile.code, each.at, each.profile.lessons(each.at))
+            for each in translator.all_exits
+        ]
+        self.risks += [Risk(counter, study.root.code, ~index, None) for index, counter in translator.refusals]
+        symbols = {name: address for name, address in HELPERS.items() if name in translator.declarations}
+        symbols["table"] = self.table.buffer_info()[0]
+        self.machine_code = engine.link(text, symbols, [ENTRY_NAME], name=name)
+
+    def add_doubts(self, study: Study) -> None:
+        """Doubts what has failed here without teaching the interpreter anything, since it would fail again."""
+        study.doubts.update(self.doubts)
+        failures: Counter[tuple[int, int]] = Counter()
+        for counter, code, index, lessons in self.risks:
+            if self.table[counter] and (index < 0 or study.profile(code).lessons(index) == lessons):
+                failures[id(code), index] += self.table[counter]
+        for place, count in failures.items():
+            if count >= LEAST_TELLING_EXITS:
+                study.doubts[place] = study.doubts.get(place, 0) + 1
+
+
+def compile_version(code: Code, speculate: bool) -> None:
+    study = Study(code, speculate)
+    for last in (code.native_versions or [])[-1:]:
+        last.add_doubts(study)
+    while True:
+        translator = Translator(study)
+        text = translator.write()
+        if translator.is_settled:
+            break
+    version = Version(study, translator, text, str(code.describe("__qualname__")))  # type: ignore[attr-defined]
+    install_native(code, version, version.machine_code[ENTRY_NAME])
