@@ -35,7 +35,7 @@ demo: build
 	$(BIN)/python examples/demo.py
 
 bench: build $(ENV)/has-test $(ENV)/has-bench
-	$(BIN)/python -m bench $(ARGS)
+	$(BIN)/python -m bench --record $(ARGS)
 
 clean:
 	rm -rf .envs build dist src/*.egg-info src/fastsite/include src/fastsite/*.so

@@ -1,14 +1,15 @@
-"""Runs the benchmarks in several fresh processes and prints the medians beside the peers'."""
+"""Runs benchmarks in several fresh processes, prints the medians, records them and writes the performance page."""
 
 import argparse
 import json
-import platform
 import statistics
 import subprocess
 import sys
 import tempfile
 from collections import defaultdict
 from pathlib import Path
+
+from bench import page, results
 
 
 def run_once(pytest_args):
@@ -18,42 +19,68 @@ def run_once(pytest_args):
         done = subprocess.run([*command, f"--benchmark-json={report}", *pytest_args], capture_output=True, text=True)
         if done.returncode:
             sys.exit(done.stdout + done.stderr)
-        return {
-            case["name"].removeprefix("test_"): case["extra_info"]
-            for case in json.loads(report.read_text())["benchmarks"]
-        }
+        found = json.loads(report.read_text())
+    cases = {each["fullname"].removeprefix("bench/bench_"): each["extra_info"] for each in found["benchmarks"]}
+    return found["machine_info"]["cpu"]["brand_raw"], {
+        name.replace(".py::test_", ":"): each for name, each in cases.items()
+    }
+
+
+def peers_of(run):
+    """Each peer with its target. One that has no target is there if its name is not in (parentheses)."""
+    others = [name for name in run["values"] if name != "fastsite" and name[0] != "("]
+    return run["targets"] or dict.fromkeys(["fastest"] if len(others) > 1 else others)
 
 
 def ratio(values, peer):
-    if peer == "fastest":
-        return min(v for name, v in values.items() if name != "fastsite" and name[0] != "(") / values["fastsite"]
-    return values[peer] / values["fastsite"]
+    others = [value for name, value in values.items() if name != "fastsite" and name[0] != "("]
+    theirs = min(others) if peer == "fastest" else values[peer]
+    return theirs / values["fastsite"] if values["fastsite"] else float("inf")
 
 
-def describe(case, runs):
-    """One row of a Markdown table. Each ratio is taken within a process, and then the median of those."""
+def summarize(runs):
+    """Each ratio is taken within a process, and then the median of those."""
     medians = {name: statistics.median(run["values"][name] for run in runs) for name in runs[0]["values"]}
-    ours = medians.pop("fastsite")
-    verdicts = []
-    for peer, target in runs[0]["targets"].items():
-        reached = statistics.median(ratio(run["values"], peer) for run in runs)
-        verdicts.append(f"{reached:.2f}× {peer} ({'target' if reached >= target else 'SHORT of'} {target:.3g})")
-    others = ", ".join(f"{name} {value:,.1f}" for name, value in medians.items())
-    return f"| {case} | {ours:,.1f} {runs[0]['unit']} | {others} | {'; '.join(verdicts)} |"
+    ratios = {}
+    for peer, target in peers_of(runs[0]).items():
+        named = peer
+        if peer == "fastest":
+            named = min((name for name in medians if name != "fastsite" and name[0] != "("), key=medians.get)
+        ratios[named] = [round(statistics.median(ratio(run["values"], peer) for run in runs), 3), target]
+    return results.Case(float(f"{medians['fastsite']:.4g}"), runs[0]["unit"], ratios, len(runs)), medians
+
+
+def describe(name, case, medians):
+    verdicts = [
+        f"{reached:.2f}× {peer}"
+        + ("" if target is None else f" ({'target' if reached >= target else 'SHORT of'} {target:.3g})")
+        for peer, (reached, target) in case.ratios.items()
+    ]
+    others = ", ".join(f"{side} {value:,.1f}" for side, value in medians.items() if side != "fastsite")
+    return f"| {name} | {case.ours:,.1f} {case.unit} | {others} | {'; '.join(verdicts)} |"
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, epilog="Other arguments go to pytest, such as -k EXPR.")
-    parser.add_argument("--processes", type=int, default=10)
+    parser.add_argument("--processes", type=int, default=3, help="0 only writes the page again")
+    parser.add_argument("--record", action="store_true", help="keep the figures, and write docs/performance.md")
     options, pytest_args = parser.parse_known_args()
-    cases = defaultdict(list)
-    for _ in range(options.processes):
-        for case, figures in run_once(pytest_args).items():
-            cases[case].append(figures)
-    print(f"CPython {platform.python_version()}, median of {options.processes} processes\n")
+    runs, machine = defaultdict(list), None
+    for index in range(options.processes):
+        # The slow cases start processes of their own, so once is enough.
+        machine, cases = run_once(["-m", "not slow" if index else "", *pytest_args])
+        for name, figures in cases.items():
+            runs[name].append(figures)
+    print(f"CPython {sys.version.split()[0]}, median of {options.processes} processes\n")
     print("| Case | fastsite | Others | Ratio |\n|---|---|---|---|")
-    for case, runs in cases.items():
-        print(describe(case, runs))
+    measured = {}
+    for name, each in runs.items():
+        measured[name], medians = summarize(each)
+        print(describe(name, measured[name], medians))
+    if options.record:
+        if measured:
+            results.record(measured, machine, is_complete=not pytest_args)
+        page.write()
 
 
 main()

@@ -3,11 +3,11 @@
 import pytest
 
 from bench.cinderx_peer import cinderx_side
-from bench.programs import PROGRAMS, TUNED, load, path_of, warm
+from bench.programs import PROGRAMS, load, path_of, warm
 
 
 def targets(name, pystone, least):
-    return {"CPython": pystone if name == "pystone" else least if name in TUNED else 1}
+    return {"CPython": pystone if name == "pystone" else least}
 
 
 @pytest.fixture(params=PROGRAMS)
