@@ -234,7 +234,9 @@ def test_memory_of_four_members(record):
         return bytes_kept(fill) / CALLS
 
     record(
-        lambda: {"fastsite": each(fs.Expando), "SimpleNamespace": each(SimpleNamespace)}, {"SimpleNamespace": 2}, "bytes"
+        lambda: {"fastsite": each(fs.Expando), "SimpleNamespace": each(SimpleNamespace)},
+        {"SimpleNamespace": 2},
+        "bytes",
     )
 
 
@@ -246,8 +248,9 @@ def test_memory_left_by_a_million_keys(record):
             fs.Fields(fs.Expando())[f"key {count} {number}"] = number
 
     def measure():
-        return {"fastsite": max(1, bytes_kept(lambda: use(10**6))), "(100,000 keys)": bytes_kept(lambda: use(10**5))} | {
-            "a byte for ten keys": 10**5
-        }
+        return {
+            "fastsite": max(1, bytes_kept(lambda: use(10**6))),
+            "(100,000 keys)": bytes_kept(lambda: use(10**5)),
+        } | {"a byte for ten keys": 10**5}
 
     record(measure, {"a byte for ten keys": 1}, "bytes")

@@ -37,6 +37,8 @@ class Message:
     """What a site's arguments are. A name with a star stands for any number."""
 
     def __init__(self) -> None:
+        if type(self) is Message:
+            raise TypeError("Message is only the base of the twelve, and not one of the messages")
         self._set()
 
     def _set(self, *values: object) -> None:

@@ -92,7 +92,10 @@ def test_operators_keep_pythons_defaults(sender):
     assert (operator.iadd(bag, 1), 1 - bag, bag == bag, bag != 1, len({bag})) == ("sum", (1, "-"), True, True, 1)
     for language in (fs.python, Wording()):
         assert (sender(M.Binary("+="), language)(bag, 1), sender(M.Binary("-"), language)(1, bag)) == ("sum", (1, "-"))
-        assert (sender(M.Unary("not"), language)(Bag()), sender(M.Binary("not in"), language)("a", bag)) == (True, False)
+        assert (sender(M.Unary("not"), language)(Bag()), sender(M.Binary("not in"), language)("a", bag)) == (
+            True,
+            False,
+        )
 
 
 def test_has_only_the_special_methods_that_it_can_answer():

@@ -25,14 +25,25 @@ def with_meta(**methods):
     return new_class("Guest", __meta_object__=new_class("Meta", fs.MetaObject, **methods))()
 
 
+def noting(answers, answer):
+    return E.block(E.call(answers.append, answer), answer)
+
+
+def result_of(message, answer):
+    """A write gives its value, and a deletion nothing, whatever answers it."""
+    return {"set": 1, "del": None}.get(message.method[:3], answer)
+
+
 @pytest.mark.parametrize(("message", "count"), EVERY_MESSAGE, ids=repr)
 class TestEachMessage:
     def test_goes_to_the_object_before_the_language(self, sender, message, count):
-        language = new_class("L", fs.Language, **{message.method: lambda *_: E.constant("language")})()
-        value = with_meta(**{message.method: lambda *_: E.constant("object")})
+        answers = []
+        language = new_class("L", fs.Language, **{message.method: lambda *_: noting(answers, "language")})()
+        value = with_meta(**{message.method: lambda *_: noting(answers, "object")})
         site, rest = sender(message, language), [1] * (count - 1)
-        assert (site(value, *rest), site(with_meta(), *rest), site(None, *rest)) == ("object", "language", "language")
-        assert sender(message)(value, *rest) == "object"
+        results = [site(value, *rest), site(with_meta(), *rest), site(None, *rest), sender(message)(value, *rest)]
+        assert answers == ["object", "language", "language", "object"]
+        assert results == [result_of(message, each) for each in answers]
 
     def test_fails_in_the_calling_languages_words(self, sender, message, count):
         operands = [object(), *[1] * (count - 1)]
@@ -40,10 +51,13 @@ class TestEachMessage:
         assert outcome(sender(message, Wording()), *operands) == expected
 
     def test_takes_the_suggestion_before_the_error(self, sender, message, count):
-        meta = new_class("Meta", fs.MetaObject, **{message.method: lambda self, r, *_: r.fallback(suggestion="hint")})
+        answers = []
+        answer = {message.method: lambda self, request, *_: request.fallback(suggestion=noting(answers, "hint"))}
+        meta = new_class("Meta", fs.MetaObject, **answer)
         value = new_class(__meta_object__=meta, __slots__=())()
         for language in (fs.python, Wording()):
-            assert sender(message, language)(value, *[1] * (count - 1)) == "hint"
+            assert sender(message, language)(value, *[1] * (count - 1)) == result_of(message, "hint")
+        assert answers == ["hint"] * 2
 
 
 class TestLanguage:
@@ -103,7 +117,10 @@ class TestLanguage:
         value = types.SimpleNamespace(_secret=len, shown=1)
         for message, rest in [(M.GetMember, ()), (M.SetMember, (1,)), (M.DeleteMember, ()), (M.InvokeMember, ("",))]:
             for name, ignore_case in [("_secret", False), ("_SECRET", True), ("__class__", False)]:
-                assert outcome(sender(message(name, ignore_case=ignore_case), fs.Language()), value, *rest)[0] is AttributeError
+                assert (
+                    outcome(sender(message(name, ignore_case=ignore_case), fs.Language()), value, *rest)[0]
+                    is AttributeError
+                )
         assert sender(M.GetMember("_secret"), fs.Language(private_members=True))(value) is len
         assert fs.Language().members(value) == ["shown"] and "_secret" in fs.python.members(value)
 
@@ -221,6 +238,16 @@ class TestMetaObject:
         assert outcome(getattr, value, "six") == (AttributeError, "'Guest' object has no attribute 'six'")
         assert outcome(Wording().site(M.GetMember("six")), value)[0] is GuestError
 
+    def test_bridged_writes_that_it_leaves_are_ordinary(self):
+        def set_member(self, request, value):
+            return E.call(log.append, value.expression) if request.message.name == "logged" else request.fallback()
+
+        value, log = with_meta(set_member=set_member), []
+        fs.bridged(type(value))
+        value.logged, value.plain = 1, 2
+        assert fs.python.site(M.SetMember("sent"))(value, 3) == 3
+        assert (log, vars(value)) == ([1], {"plain": 2, "sent": 3})
+
     @pytest.mark.parametrize("bad", [5, lambda self, expression: None])
     def test_a_bad_one_is_named(self, bad):
         with pytest.raises(TypeError, match=r"Class\.__meta_object__"):
@@ -255,7 +282,9 @@ class TestExtensions:
         write, delete = sender(M.SetMember("x"), language), sender(M.DeleteMember("x"), language)
         for _ in range(20):
             write(cls(), 0)
-        language.extend(object, "x", property(None, lambda self, value: log.append(value), lambda self: log.append("del")))
+        language.extend(
+            object, "x", property(None, lambda self, value: log.append(value), lambda self: log.append("del"))
+        )
         for value in (cls(), "text", fs.Expando()):
             assert (write(value, 1), delete(value)) == (1, None)
         assert log == [1, "del"] * 3

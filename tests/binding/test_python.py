@@ -80,7 +80,10 @@ def test_a_receiver_goes_to_the_callees_that_take_one(sender):
 def test_create_needs_a_class(sender):
     site = sender(M.Create())
     assert site(dict, a=1) == {"a": 1}
-    assert outcome(site, len, "") == (TypeError, "'builtin_function_or_method' object is not a class, so it has no instances")
+    assert outcome(site, len, "") == (
+        TypeError,
+        "'builtin_function_or_method' object is not a class, so it has no instances",
+    )
 
 
 def test_conversions(sender):
@@ -91,8 +94,16 @@ def test_conversions(sender):
     assert convert(int, True) == (bool, True)
     assert (convert(float, 2), convert(complex, 1.0)) == ((float, 2.0), (complex, 1))
     assert convert(int, 2.5) is convert(str, 1) is convert(bool, 1) is convert(float, "1") is TypeError
-    assert (convert(int, 2.5, True), convert(str, 1, True), convert(bool, [], True)) == ((int, 2), (str, "1"), (bool, False))
-    assert (convert(int, "x", True), convert(fs.int8, 300), convert(fs.int8, 2.5)) == (ValueError, OverflowError, TypeError)
+    assert (convert(int, 2.5, True), convert(str, 1, True), convert(bool, [], True)) == (
+        (int, 2),
+        (str, "1"),
+        (bool, False),
+    )
+    assert (convert(int, "x", True), convert(fs.int8, 300), convert(fs.int8, 2.5)) == (
+        ValueError,
+        OverflowError,
+        TypeError,
+    )
     assert (convert(fs.int8, 100), convert(fs.int8, 2.5, True)) == ((int, 100), (int, 2))
     assert (convert(Sized, "ab"), convert(Sized, 1)) == ((str, "ab"), TypeError)
     assert list(sender(M.Convert(Iterator))("ab")) == ["a", "b"]
@@ -286,10 +297,9 @@ class TestRules:
 def test_runaway_recursion_through_primitives_is_an_error():
     source = """
         import fastsite as fs, sys
-        from fastsite.messages import *
         sys.setrecursionlimit(10**7)
         call = fs.Primitive.call_first()
-        for attempt in (lambda: call(*[call] * 10**6), lambda: fs.python.site(Invoke())(*[call] * 10**6)):
+        for attempt in (lambda: call(*[call] * 10**6), lambda: fs.Primitive.call_member('__call__')(*[call] * 10**6)):
             try: attempt()
             except RecursionError: print("stopped")
     """

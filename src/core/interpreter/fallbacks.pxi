@@ -39,6 +39,10 @@ cdef inline bint has_fallback(Frame* frame) noexcept:
     return place_of(frame).fallback >= 0
 
 
+cdef inline bint trusts_shortcut(Frame* frame) noexcept:
+    return (<Binder>(<Code>frame.body.code).binders[place_of(frame).fallback]).is_trusting
+
+
 cdef inline bint must_fall_back(Frame* frame, Instruction* pc, Row* row) noexcept:
     if answers_for_itself(frame, pc.c if row.helper == <void*>do_load_method else pc.b):
         return True
@@ -46,7 +50,7 @@ cdef inline bint must_fall_back(Frame* frame, Instruction* pc, Row* row) noexcep
         return True
     if row.helper == <void*>do_call and is_pointer(word_at(frame, pc.b)[0]) and is_callable(object_in(frame, pc.b)):
         return False
-    return not (<Binder>(<Code>frame.body.code).binders[place_of(frame).fallback]).is_trusting
+    return not trusts_shortcut(frame)
 
 
 cdef object fallback_site(Frame* frame):

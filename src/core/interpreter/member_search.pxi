@@ -103,7 +103,9 @@ cdef void learn_member(Frame* frame, Instruction* pc) noexcept:
     elif fs_keys_of(cls) != NULL and memo.size * sizeof(PyObject*) != class_slots(cls).tp_basicsize:
         pass
     elif writes:
-        search_for_writing(&memo, cls, pointer_in(name))
+        # A new attribute may be an extension property's to take.
+        if not has_fallback(frame) or trusts_shortcut(frame):
+            search_for_writing(&memo, cls, pointer_in(name))
     else:
         search_for_reading(&memo, cls, pointer_in(owner), pointer_in(name))
     cdef Memo before = find_memo(place.memos, memo.key)[0]

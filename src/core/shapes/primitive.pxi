@@ -196,6 +196,26 @@ cdef object run_are_plain(Primitive self, Arguments args, size_t nargsf, PyObjec
     return True
 
 
+cdef bint is_plainly_true(PyObject* predicate, Arguments args, Py_ssize_t nargs) noexcept:
+    """For a primitive as a guard. It runs no other code, and so answers no wherever it would have to."""
+    cdef PrimitiveKind kind = (<Primitive>predicate).kind
+    cdef uint32_t index = (<Primitive>predicate).index
+    if kind == PRIMITIVE_ARE_PLAIN:
+        return 1 <= index <= min(2, nargs) and is_known_plain(type_of(args[0])) and (
+            is_known_plain(type_of(args[index - 1]))
+        )
+    if FS_FREE_THREADED or kind not in (PRIMITIVE_HAS_FIELD, PRIMITIVE_LACKS_FIELD):
+        return False
+    if index >= nargs or not is_shaped(args[index]):
+        return False
+    # Either table has exact strings alone for its keys.
+    cdef PyObject* shape = <PyObject*>(<Shaped>args[index]).shape
+    cdef PyObject* names = (
+        (<Shaped>args[index]).values[0] if (<Shape>shape).is_dictionary else <PyObject*>(<Shape>shape).indexes
+    )
+    return (dict_item(<object>names, <PyObject*>(<Primitive>predicate).name) != NULL) == (kind == PRIMITIVE_HAS_FIELD)
+
+
 cdef object run_raise(Primitive self, Arguments args, size_t nargsf, PyObject* kwnames):
     if fs_stack_is_low():
         fs_raise_stack_overflow()

@@ -99,26 +99,24 @@ cdef class Bind:
         check.expected = before.metaclass_tag
         return 0
 
-    cdef int fill_form_check(self, Check* check, Term term) except -1:
-        cdef Identity form = <Identity>term.subject
-        held = referent_or_none(<PyObject*>form.holder) if form.weak else form.holder
-        if held is not None:
-            check.expected = (<Shape>held).id if term.kind == CHECK_SHAPE else <uintptr_t><PyObject*>held
-        cdef uint64_t now = form_of(<PyObject*>self.arguments[check.position])
-        if held is None or now != self.forms[check.position]:
-            self.waste = "an argument's shape or code changed during the bind"
-        elif now != check.expected:
+    cdef int fill_form_check(self, Check* check, Term term, Arguments args) except -1:
+        shape = referent_or_none(<PyObject*>(<Identity>term.subject).holder) if term.kind == CHECK_SHAPE else None
+        check.expected = NO_TAG if shape is None else (<Shape>shape).id
+        if has_form(check, args):
+            return 0
+        if form_of(args[check.position]) == self.forms[check.position]:
             raise self.blame_guard(term)
+        self.waste = "an argument's shape or code changed during the bind"
         return 0
 
-    cdef int fill_check(self, Check* check, Term term, list watches) except -1:
+    cdef int fill_check(self, Check* check, Term term, list watches, Arguments args) except -1:
         check.kind, check.subject = term.kind, <void*>term.subject
         if term.argument is not None:
             check.position = self.position_of(term)
         if term.kind == CHECK_TYPE or term.kind == CHECK_CLASS:
             self.fill_class_check(check, term, watches)
         elif term.kind == CHECK_SHAPE or term.kind == CHECK_CODE:
-            self.fill_form_check(check, term)
+            self.fill_form_check(check, term, args)
         elif term.kind == CHECK_NAMES:
             self.fill_names_check(check, term.subject == CHECK_CLASS, watches)
         elif term.kind == CHECK_ASSUMPTION:
@@ -128,6 +126,8 @@ cdef class Bind:
                 self.waste = "an assumption was invalidated during the bind"
         elif term.kind == CHECK_ABCS:
             check.subject, check.expected = abc_counter, self.abc_token
+        elif term.kind == CHECK_PREDICATE:
+            check.expected = self.nargs
         elif term.kind == CHECK_UNCACHED:
             self.waste = "the binder's rule is for one call alone"
         return 0
@@ -154,6 +154,8 @@ cdef class Bind:
             target = PyWeakref_NewRef(target, None)
         elif type(target) is Primitive:
             bound.data.entry = (<Primitive>target).vectorcall
+        elif type_of(<PyObject*>target) == &PyCFunction_Type:
+            bound.data.entry = entry_of_built_in(target, self.nargs == 2 and not self.kwnames)
         elif type(target) is CTarget:
             bound.data.entry = run_c_target
         else:
@@ -179,10 +181,10 @@ cdef class Bind:
         self.set_target(bound, rule, terms)
         for i in range(len(terms)):
             check = data.checks + i
-            self.fill_check(check, terms[i], watches)
+            self.fill_check(check, terms[i], watches, args)
             add_to_plan(&data.plan, check)
             # Classes and words were compared with the snapshot: one that has changed since is not the binder's fault.
-            if CHECK_CLASS < check.kind < CHECK_UNCACHED and self.waste == NULL:
+            if (check.kind == CHECK_IDENTITY or CHECK_CLASS < check.kind < CHECK_UNCACHED) and self.waste == NULL:
                 if not passes(data, check, args, data.kwnames):
                     raise self.blame_guard(terms[i])
         if self.waste == NULL and not hash_call(&data.hash, &data.plan, args, self.nargs, data.kwnames):

@@ -16,7 +16,7 @@ cdef struct Check:
     uint8_t of_class_argument  # For CHECK_NAMES: the argument is the class, and not an instance of it.
     uint8_t is_last  # Set only in a simple rule.
     uint32_t position  # In the vector of arguments, where keywords follow the positional ones.
-    uint64_t expected  # A version tag, a shape's id, or the value of a word.
+    uint64_t expected  # A version tag, a shape's id, a word's value, or a predicate's number of arguments.
     void* subject  # A ClassWatch, a word, an Identity, a ValuePattern or a predicate.
 
 
@@ -124,7 +124,8 @@ cdef inline bint word_is_unchanged(Check* check) noexcept:
 cdef inline bint has_form(Check* check, Arguments args) noexcept:
     if check.kind == CHECK_SHAPE:
         return shape_id_of(args[check.position]) == check.expected
-    return is_identical(<PyObject*>check.subject, code_of(args[check.position]))
+    cdef PyObject* arg = args[check.position]
+    return is_identical(<PyObject*>check.subject, arg if check.kind == CHECK_IDENTITY else code_of(arg))
 
 
 cdef inline bint names_are_unchanged(Check* check, Arguments args) noexcept:
@@ -140,13 +141,11 @@ cdef bint passes_less_common(Check* check, Arguments args) noexcept:
     if check.kind == CHECK_CLASS:
         cls = args[check.position]
         return is_class(cls) and (has_tag(check, cls) or is_plainly_unchanged(subject, cls, &check.expected))
-    if check.kind == CHECK_IDENTITY:
-        return is_identical(subject, args[check.position])
     if check.kind == CHECK_ATOM:
         return is_identical(<PyObject*>(<ValuePattern>subject).cls, <PyObject*>type_of(args[check.position])) and (
             equals_atom(args[check.position], <PyObject*>(<ValuePattern>subject).value)
         )
-    return False
+    return check.kind == CHECK_PREDICATE and is_primitive(subject) and is_plainly_true(subject, args, check.expected)
 
 
 @cython.callspec("Py_ALWAYS_INLINE")
@@ -155,7 +154,7 @@ cdef inline bint plainly_passes(Check* check, Arguments args) noexcept:
     if likely(check.kind == CHECK_TYPE):
         cls = <PyObject*>type_of(args[check.position])
         return likely(has_tag(check, cls)) or is_plainly_unchanged(<PyObject*>check.subject, cls, &check.expected)
-    if check.kind <= CHECK_CODE:
+    if check.kind <= CHECK_IDENTITY:
         return has_form(check, args)
     if check.kind == CHECK_NAMES:
         return names_are_unchanged(check, args)
@@ -189,7 +188,7 @@ cdef inline bint further_checks_pass(Check* check, Arguments args) noexcept:
         if check.is_last:
             return True
         check += 1
-    while unlikely(check.kind <= CHECK_CODE):
+    while unlikely(check.kind <= CHECK_IDENTITY):
         if unlikely(not has_form(check, args)):
             return False
         if check.is_last:

@@ -64,6 +64,7 @@ cdef class ClassWatch:
     cdef Identity cls
     cdef tuple ancestry  # Weak references, or None if any change ends the guard. The MRO's own address can recur.
     cdef tuple members  # Pairs of a name and a trace.
+    cdef tuple absent  # The names that the class does not have.
     cdef void* getattro  # Stands in for the member `__getattribute__`, unless it is NULL.
     cdef bint trusts_tag
 
@@ -76,7 +77,7 @@ cdef ClassWatch watch_class(ClassSnapshot before, tuple names):
     watch.trusts_tag = follows_its_bases(cls)
     if names is None:
         return watch if before.is_untouched() else None
-    cdef list members = []
+    cdef list members = [], absent = []
     cdef void* getattro = (<ClassLayout*><PyObject*>cls).tp_getattro
     for name in names:
         member = find_member(cls, name)
@@ -85,9 +86,11 @@ cdef ClassWatch watch_class(ClassSnapshot before, tuple names):
         # Dispatch guards these two on every class, and they can be checked without a look-up.
         if name == "__getattribute__" and wrapped_slot(member) == getattro:
             watch.getattro = getattro
+        elif member is NO_MEMBER:
+            absent.append(name)
         elif name != "__class__" or can_write_class_member(before.ancestry):
             members.append((name, trace_of(member)))
-    watch.members = tuple(members)
+    watch.members, watch.absent = tuple(members), tuple(absent)
     watch.ancestry = tuple([PyWeakref_NewRef(base, None) for base in before.ancestry])
     return watch if ancestry_of(cls) is before.ancestry else None
 
@@ -123,13 +126,33 @@ cdef inline void adopt_tag(PyObject* watch, unsigned int tag, uint64_t* expected
         fs_store_word(expected, tag)
 
 
+cdef bint plainly_lacks(PyObject* cls, PyObject* names) noexcept:
+    """For a class with the ancestry that it had when it lacked the names. It runs no Python code."""
+    cdef PyObject* mro = (<ClassLayout*>cls).tp_mro
+    cdef PyObject* members
+    cdef Py_ssize_t i, j
+    if FS_FREE_THREADED or not layouts_are_known:
+        return False
+    for i in range(tuple_size(mro)):
+        if (<ClassLayout*>tuple_item(mro, i)).tp_flags & Py_TPFLAGS_IMMUTABLETYPE:
+            continue
+        members = (<ClassLayout*>tuple_item(mro, i)).tp_dict
+        for j in range(tuple_size(names)):
+            if not fs_is_plain_dict(members) or fs_plain_dict_item(members, tuple_item(names, j)) != NULL:
+                return False
+    return True
+
+
 cdef inline bint is_plainly_unchanged(PyObject* watch, PyObject* cls, uint64_t* expected_tag) noexcept:
-    """Runs no Python code, and so answers no for a guard with members to look up."""
+    """Runs no Python code, and so answers no for a guard on a member that the class has."""
     # An ordinary ancestry starts with the class itself.
     if not (<ClassWatch>watch).trusts_tag and not watches(watch, cls):
         return False
     cdef unsigned int tag = fs_tag(<PyTypeObject*>cls)
     if not has_same_ancestry(watch, cls) or tuple_size(<PyObject*>(<ClassWatch>watch).members):
+        return False
+    cdef PyObject* absent = <PyObject*>(<ClassWatch>watch).absent
+    if tuple_size(absent) and not plainly_lacks(cls, absent):
         return False
     adopt_tag(watch, tag, expected_tag)
     return True
@@ -142,6 +165,9 @@ cdef bint is_unchanged(ClassWatch watch, object cls, uint64_t* expected_tag) exc
         return False
     for watched in watch.members:
         if not has_trace(find_member(cls, watched[0]), <tuple>watched[1]):
+            return False
+    for name in watch.absent:
+        if find_member(cls, name) is not NO_MEMBER:
             return False
     adopt_tag(<PyObject*>watch, tag, expected_tag)
     return True

@@ -15,7 +15,9 @@ cdef object rule_as_callee(CallSite site, Arguments args, size_t nargsf, PyObjec
     if target is None or not is_weakly_referable(target):
         return None
     guard = guard_with(tuple([shifted(term) for term in rule.guard.terms]))
-    guard &= Guard.exact_type(0, type(site), members=("__call__",)) & Guard.identical(0, site)
+    guard &= Guard.identical(0, site)
+    if is_mutable_class(type(site)):
+        guard &= Guard.exact_type(0, type(site), members=("__call__",))
     weak_target = PyWeakref_NewRef(target, None)
     forward = primitive(PRIMITIVE_CALL_WEAKLY, <vectorcallfunc>run_call, "call_weakly", "", weak_target)
     return Rule(guard & Guard.assuming(cache.binder.uncleared), forward)

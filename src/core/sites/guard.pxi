@@ -1,7 +1,5 @@
 # Guards: the description of when a rule holds. bound_rule.pxi turns one into checks that a site runs.
 
-from cpython.type cimport PyType_Modified
-
 from sys import intern
 
 cdef extern from "Python.h":
@@ -12,11 +10,11 @@ cdef enum CheckKind:
     CHECK_TYPE
     CHECK_SHAPE
     CHECK_CODE
+    CHECK_IDENTITY
     CHECK_NAMES
     CHECK_ASSUMPTION
     CHECK_ABCS
     CHECK_CLASS
-    CHECK_IDENTITY
     CHECK_ATOM
     CHECK_VALUE
     CHECK_PREDICATE

@@ -37,7 +37,21 @@ cdef PyObject* call_by_other_types(
         return call_by_types(0b1111, site, args, nargsf, cache, table, readers)
     if types:
         return call_by_types(types, site, args, nargsf, cache, table, readers)
-    return retry_guess(site, args, nargsf, cache, NULL, readers)
+    return call_by_plan(site, args, nargsf, cache, table, readers)
+
+
+@cython.callspec("Py_NO_INLINE")
+cdef PyObject* call_by_plan(
+    PyObject* site, Arguments args, size_t nargsf, CacheData* cache, RuleTable* table, int* readers
+) noexcept:
+    """The first step of a probe, where rules test more than classes."""
+    cdef Py_ssize_t nargs = PyVectorcall_NARGS(nargsf)
+    cdef RuleData* rule = NULL
+    if likely(table.plans != table.plans_end and table.plans.span <= nargs):
+        rule = <RuleData*>fs_load(slot_at(table, hash_plainly(table.plans, hash_shape(nargs, NULL), args), 0))
+        if likely(rule != NULL and simply_holds(rule, args, nargs)):
+            return run_rule(site, cache, rule, readers, args, nargsf, NULL)
+    return retry_guess(site, args, nargsf, cache, rule, readers)
 
 
 @cython.callspec("Py_ALWAYS_INLINE")

@@ -1,11 +1,13 @@
 # Looking a name up in a class, and recognising the result later without keeping it alive.
 
 from cpython.dict cimport PyDict_Values
+from cpython.type cimport PyType_Modified
 
 cdef extern from "Python.h":
     ctypedef struct ClassLayout "PyTypeObject":
         unsigned long tp_flags
         PyObject* tp_mro
+        PyObject* tp_dict
         void* tp_getattro
     ctypedef struct SlotWrapper "PyWrapperDescrObject":
         void* d_wrapped
@@ -45,6 +47,16 @@ def class_lookup(cls, str name not None, default=None, /):
         raise TypeError(f"only a class has members, and {cls!r} is not one")
     member = find_member(cls, name)
     return default if member is NO_MEMBER else member
+
+
+def retire_version_tags(cls, /):
+    """Ends whatever an instruction remembers of the class and its subclasses, but for those that cannot change."""
+    subclasses = type.__subclasses__(cls)
+    if is_mutable_class(cls):
+        PyType_Modified(<type>cls)
+        return
+    for subclass in subclasses:
+        retire_version_tags(subclass)
 
 
 cdef bint has_member(object cls, object wanted) except -1:

@@ -41,9 +41,13 @@ cdef inline uint64_t hash_shape(Py_ssize_t nargs, PyObject* kwnames) noexcept:
     return seed
 
 
+cdef inline uint64_t weight_of(int position) noexcept:
+    return mix(mix(0, position), position) | 1
+
+
 cdef inline uint64_t hash_type_at(int position, Arguments args) noexcept:
     """The whole call waits for the hash, so classes are summed in parallel, and the first is not multiplied."""
-    return <uintptr_t>type_of(args[position]) * (mix(mix(0, position), position) | 1)
+    return <uintptr_t>type_of(args[position]) * weight_of(position)
 
 
 @cython.callspec("Py_ALWAYS_INLINE")
@@ -57,10 +61,12 @@ cdef inline uint64_t hash_first_types(uint32_t types, Arguments args) noexcept:
 
 
 cdef inline uint64_t form_of(PyObject* obj) noexcept:
+    """Shapes are numbered densely, so with the spacing of addresses the same bits of a key spread both."""
     cdef PyObject* code = code_of(obj)
-    return shape_id_of(obj) if code == NULL else <uintptr_t>code
+    return <uint64_t>shape_id_of(obj) << 4 if code == NULL else <uintptr_t>code
 
 
+@cython.callspec("Py_ALWAYS_INLINE")
 cdef inline uint64_t hash_plainly(KeyPlan* plan, uint64_t seed, Arguments args) noexcept:
     """All of the plan but its `values`, which may run Python code."""
     cdef uint64_t identities = plan.identities, forms = plan.forms, atoms = plan.atoms
@@ -74,7 +80,7 @@ cdef inline uint64_t hash_plainly(KeyPlan* plan, uint64_t seed, Arguments args) 
         seed = mix(seed, <uintptr_t>args[fs_lowest_bit(identities)])
         identities &= identities - 1
     while forms:
-        seed = mix(seed, form_of(args[fs_lowest_bit(forms)]))
+        seed += form_of(args[fs_lowest_bit(forms)]) * weight_of(fs_lowest_bit(forms))
         forms &= forms - 1
     while atoms:
         base = atom_base(args[fs_lowest_bit(atoms)])

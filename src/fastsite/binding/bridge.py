@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from .. import expr as E
 from .. import messages as M
 from .._fastsite import Call, CallSite, Rule, class_lookup
+from .attempts import DECLINED
 from .binder import MessageBinder
 from .language import python
 from .metaobject import MetaObject
@@ -19,7 +20,7 @@ from .wording import python_error
 
 __guest_helpers__ = True
 _Class = TypeVar("_Class", bound=type)
-# answer(method, message, self, *others) gives the result, or NotImplemented. `method` is that of a meta-object.
+# answer(method, message, self, *others) gives the result, or DECLINED. `method` is that of a meta-object.
 Answerer = Callable[..., Any]
 _MEMBER_HOOKS: dict[str, Any] = {"__getattr__": M.GetMember, "__setattr__": M.SetMember, "__delattr__": M.DeleteMember}
 _MOST_SITES = 4096
@@ -48,15 +49,20 @@ def add_special_methods(cls: type, methods: Container[str], answer: Answerer) ->
             setattr(cls, name, function)
 
 
+def is_only_bridged(cls: type, name: str) -> bool:
+    """Whether no class in the ancestry has a special method of this name that was written for it."""
+    return all(getattr(vars(base)[name], "__module__", None) == __name__ for base in cls.__mro__ if name in vars(base))
+
+
 def _special_method(cls: Any, name: str, answer: Answerer, message: Any) -> Callable[..., Any]:
     def for_member(self: object, member: str, /, *value: object) -> Any:
         sent = message(member)
-        result = NotImplemented if is_dunder(member) else answer(sent, self, *value)
-        return _unanswered(cls, name, sent, self, member, *value) if result is NotImplemented else result
+        result = DECLINED if is_dunder(member) else answer(sent, self, *value)
+        return _unanswered(cls, name, sent, self, member, *value) if result is DECLINED else result
 
     def for_others(self: object, /, *args: object, **kwargs: object) -> Any:
         result = answer(message, self, *args, **kwargs)
-        if result is NotImplemented:
+        if result is DECLINED:
             return _unanswered(cls, name, message, self, *args, **kwargs)
         return bool(result) if name == "__bool__" else result
 
@@ -92,11 +98,14 @@ def _items_by_index(sequence: Any) -> Iterator[Any]:
 class _BridgeRequest(Request):
     def _ask_language(self) -> E.Node:
         # Python would only call the special method again.
-        return E.constant(NotImplemented) if self.suggestion is None else self.suggestion
+        return E.constant(DECLINED) if self.suggestion is None else self.suggestion
+
+    def _with_result(self, answer: E.Node) -> E.Node:
+        return answer
 
 
 class _BridgeBinder(MessageBinder):
-    """Asks one operand, and gives NotImplemented where that falls back."""
+    """Asks one operand, and gives DECLINED where that falls back."""
 
     asked = 0
 

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 from .. import expr as E
 from .. import messages as M
 from .._fastsite import class_lookup
-from .attempts import unless
-from .bridge import add_special_methods
+from .attempts import DECLINED, unless
+from .bridge import add_special_methods, is_only_bridged
 from .metaobject import MetaObject
 from .names import ambiguity, is_dunder, matches_of
 from .request import Answer, Request
@@ -18,6 +18,7 @@ from .wording import python_error
 
 __guest_helpers__ = True
 _ABSENT: Any = object()
+_DERIVED_OPERATORS = ("not", "not in", "is", "is not")
 
 
 def _try(method: str, message: Any, self: DynamicObject, /, *args: Any, **kwargs: Any) -> Any:
@@ -33,22 +34,18 @@ def _try(method: str, message: Any, self: DynamicObject, /, *args: Any, **kwargs
         return answer(*args[isinstance(message, M.Invoke) and message.receiver :], **kwargs)
     indexes = args[:-1] if method == "set_index" else args
     key = indexes[0] if len(indexes) == 1 else indexes
-    return _result_of(message, answer(key, *args[len(indexes) :]), args)
+    return answer(key, *args[len(indexes) :])
 
 
-def _result_of(message: M.Message, result: object, args: tuple[Any, ...]) -> object:
-    if result is NotImplemented or not message.method.startswith(("set_", "delete_")):
-        return result
-    return args[-1] if message.method.startswith("set_") else None
+def _spelled(instance: object, message: M.MemberMessage) -> str:
+    matches = matches_of(message.name, dir(instance)) if message.ignore_case else []
+    if len(matches) > 1:
+        raise ambiguity(message.name, matches)
+    return matches[0] if matches else message.name
 
 
 def _try_member(message: M.MemberMessage, self: DynamicObject, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    name, method = message.name, message.method
-    if message.ignore_case:
-        matches = matches_of(name, dir(self)) or [name]
-        if len(matches) > 1:
-            raise ambiguity(name, matches)
-        name = matches[0]
+    name, method = _spelled(self, message), message.method
     is_write = method in ("set_member", "delete_member")
     if is_dunder(name) or (is_write and name.startswith("_")) or _is_ordinary(self, name):
         return NotImplemented
@@ -56,7 +53,7 @@ def _try_member(message: M.MemberMessage, self: DynamicObject, args: tuple[Any, 
     if result is NotImplemented and method == "invoke_member":
         member = self.try_get_member(name)
         return member if member is NotImplemented else member(*args, **kwargs)
-    return _result_of(message, result, args)
+    return result
 
 
 def _is_ordinary(instance: object, name: str) -> bool:
@@ -66,11 +63,13 @@ def _is_ordinary(instance: object, name: str) -> bool:
 
 def _try_for_python(method: str, message: Any, self: DynamicObject, /, *args: Any, **kwargs: Any) -> Any:
     result = _try(method, message, self, *args, **kwargs)
-    # Python reads a method before it calls it, so one that only try_invoke_member knows must seem to be there.
-    if result is not NotImplemented or method != "get_member" or not _overrides(type(self), "invoke_member"):
+    if result is not NotImplemented:
         return result
-    is_dynamic = not message.name.startswith("_") and not _is_ordinary(self, message.name)
-    return partial(_invoke_member, self, message.name) if is_dynamic else result
+    # Python reads a method before it calls it, so one that only try_invoke_member knows must seem to be there.
+    may_be_method = method == "get_member" and _overrides(type(self), "invoke_member")
+    if may_be_method and not message.name.startswith("_") and not _is_ordinary(self, message.name):
+        return partial(_invoke_member, self, message.name)
+    return DECLINED
 
 
 def _invoke_member(self: DynamicObject, name: str, /, *args: Any, **kwargs: Any) -> Any:
@@ -94,8 +93,20 @@ class DynamicMetaObject(MetaObject):
         # Where Python's own operation comes to the same methods, asking here as well would call them twice.
         if cls._bridged_methods.issuperset(parts[-1:]) and _reaches_special_method(request, cls):  # type: ignore[attr-defined]
             return request.fallback()
+        if isinstance(message, M.OperatorMessage) and message.op in _DERIVED_OPERATORS:
+            return request.fallback()
         tried = E.call(_try, method, message, self.expression, *[other.argument for other in others])
-        return unless(NotImplemented, tried, request.fallback())
+        return unless(NotImplemented, tried, self._after_declining(request, method))
+
+    def _after_declining(self, request: Request, method: str) -> E.Node:
+        """To Python, a call that is declined looks like one that failed, so the language must be told."""
+        hook = {"invoke": "__call__", "invoke_member": "__getattr__"}.get(method)
+        if hook is None or not is_only_bridged(self.guard_type(hook), hook):
+            return request.fallback()
+        if method == "invoke":
+            return request._fall_back_past_python()
+        is_ordinary = E.call(_is_ordinary, self.expression, E.call(_spelled, self.expression, request.message))
+        return E.condition(is_ordinary, request.fallback(), request._fall_back_past_python(), object)
 
 
 def _reaches_special_method(request: Request, cls: type) -> bool:
@@ -108,7 +119,7 @@ def _reaches_special_method(request: Request, cls: type) -> bool:
                 message.method == "invoke_member" and _overrides(cls, message.method)
             )
         case M.OperatorMessage(op):
-            return op not in ("++", "--", "not", "not in", "is", "is not")
+            return op not in ("++", "--")
     return not isinstance(message, (M.Convert, M.Create)) and message != M.Invoke(receiver=True)
 
 

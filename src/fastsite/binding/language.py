@@ -9,7 +9,7 @@ from typing import Any, TypeVar, overload
 from weakref import WeakValueDictionary
 
 from .. import messages as M
-from .._fastsite import CallSite
+from .._fastsite import CallSite, class_lookup, retire_version_tags
 from ..compiler import Errors
 from . import python_calls, python_members, python_operators
 from .binder import MessageBinder
@@ -98,6 +98,8 @@ class Language(Errors):
             for binder in binders:
                 if concerns(name, binder.message):
                     binder.trusts_shortcut = False
+        if class_lookup(type(member[0]), "__set__") is not None:
+            retire_version_tags(cls)  # A warm instruction would go on adding an attribute of this name.
         # Any rule may have asked another message on its way.
         for binder in binders:
             binder.cache_clear()

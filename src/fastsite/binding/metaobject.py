@@ -24,7 +24,7 @@ _POSITION_OF: dict[E.Node, int] = {}
 
 @cache
 def positional_parameter(position: int) -> E.Parameter:
-    """All rules share these, so that an expression says which argument it is."""
+    """Rules share these, so that an expression says which argument it is."""
     parameter = E.parameter(f".{position}", kind="positional_only")
     _POSITION_OF[parameter] = position
     return parameter

@@ -18,7 +18,7 @@ _METHOD_DESCRIPTOR = 1 << 17
 
 def invoke(request: Request, target: MetaObject, args: tuple[MetaObject, ...]) -> E.Node:
     callee = target.expression
-    if request.message.receiver:
+    if request.message.receiver and not request._python_declines:
         # The callee takes the receiver as it would if it were a member of the receiver's class.
         if target.class_member("__get__") is None:
             return request.ask(M.Invoke(), target, *args[1:])

@@ -71,9 +71,9 @@ def set_member(request: Request, target: MetaObject, value: MetaObject) -> E.Nod
         request,
         target,
         E.Assign(E.Member(owner, request.message.name), new),
-        lambda name: E.block(E.call(setattr, owner, name, new), new),
+        lambda name: E.call(setattr, owner, name, new),
         "__set__",
-        lambda setter: E.block(E.call(setter, owner, new), new),
+        lambda setter: E.call(setter, owner, new),
     )
 
 
@@ -85,7 +85,7 @@ def delete_member(request: Request, target: MetaObject) -> E.Node:
         E.Delete(E.Member(owner, request.message.name)),
         lambda name: E.call(delattr, owner, name),
         "__delete__",
-        lambda deleter: E.block(E.call(deleter, owner), None),
+        lambda deleter: E.call(deleter, owner),
     )
 
 
@@ -121,7 +121,7 @@ def _has_member(instance: object, name: str) -> bool:
 
 
 def _is_hidden(request: Request) -> bool:
-    return request.message.name.startswith("_") and not request.language.private_members
+    return request._python_declines or (request.message.name.startswith("_") and not request.language.private_members)
 
 
 def _surely_lacks(target: MetaObject, name: str) -> bool:

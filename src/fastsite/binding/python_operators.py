@@ -49,7 +49,7 @@ def by_special_method(
         return plain
     else:
         otherwise = request.fail()
-    if lacks_method(operand, name):
+    if request._python_declines or lacks_method(operand, name):
         return otherwise
     # A TypeError from a call is about its arguments, which is not a lack of an answer.
     return plain if name in _ALWAYS_ANSWERED or name == "__call__" else attempt(plain, TypeError, otherwise)
@@ -67,13 +67,13 @@ def get_index(request: Request, target: MetaObject, indexes: Sequence[MetaObject
 def set_index(request: Request, target: MetaObject, indexes: Sequence[MetaObject], value: MetaObject) -> E.Node:
     key, new = _key(indexes), value.expression
     plain = E.Assign(E.Index(target.expression, key), new)
-    return by_special_method(request, plain, target, "__setitem__", [key, new], lambda call: E.block(call, new))
+    return by_special_method(request, plain, target, "__setitem__", [key, new])
 
 
 def delete_index(request: Request, target: MetaObject, indexes: Sequence[MetaObject]) -> E.Node:
     key = _key(indexes)
     plain = E.Delete(E.Index(target.expression, key))
-    return by_special_method(request, plain, target, "__delitem__", [key], lambda call: E.block(call, None))
+    return by_special_method(request, plain, target, "__delitem__", [key])
 
 
 def has_own_meaning(request: Request, *operands: MetaObject) -> bool:

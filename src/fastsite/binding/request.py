@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import TYPE_CHECKING, Any
 
 from .. import expr as E
-from .._fastsite import BindingError, Call, Guard
+from .._fastsite import BindingError, Call, Guard, Primitive
 from ..messages import Binary, Invoke, Message
 from .metaobject import ALWAYS, MetaObject, joined_guard, meta_object_of, positional_parameter
 
@@ -14,6 +14,16 @@ if TYPE_CHECKING:
     from .language import Language
 
 Answer = E.Node | MetaObject
+_MOST_SHARED_PARAMETERS = 256
+
+
+def _parameter_at(position: int, keywords: Container[str]) -> E.Parameter:
+    name = f".{position}"
+    if position < _MOST_SHARED_PARAMETERS and name not in keywords:
+        return positional_parameter(position)
+    while name in keywords:
+        name = f".{name}"
+    return E.parameter(name, kind="positional_only")
 
 
 class Binding:
@@ -21,7 +31,11 @@ class Binding:
 
     def __init__(self, call: Call) -> None:
         self.call = call
-        self.arguments = [MetaObject(positional_parameter(i), ALWAYS, value) for i, value in enumerate(call.args)]
+        self.arguments: list[MetaObject] = []
+        for position, value in enumerate(call.args):
+            argument = MetaObject(_parameter_at(position, call.kwargs), ALWAYS, value)
+            argument.position = position
+            self.arguments.append(argument)
         for name, value in call.kwargs.items():
             argument = MetaObject(E.parameter(str.__str__(name), kind="keyword_only"), ALWAYS, value)
             argument.keyword = argument.position = str.__str__(name)
@@ -54,7 +68,7 @@ class Request:
         """What the object proposes, should the language have no answer."""
         # The operands that may yet answer.
         self._unasked: tuple[int, ...] = (0, 1) if isinstance(message, Binary) else (0,)
-        self._has_reached_language = False
+        self._has_reached_language = self._python_declines = False
 
     @property
     def unstable(self) -> bool:
@@ -82,8 +96,7 @@ class Request:
         """For a meta-object: the calling language's answer. It gives `suggestion` in place of its own error."""
         if self._has_reached_language:
             raise BindingError("a language has nothing to fall back to: call super(), or request.fail()")
-        request = object.__new__(type(self))
-        vars(request).update(vars(self))
+        request = self._copy()
         if suggestion is not None:
             request.suggestion = self._binding.note(suggestion).expression
         return request._pass_on()
@@ -98,6 +111,17 @@ class Request:
         if not callable(make_error):
             raise TypeError(f"fail() needs an exception class or a function that makes one, not {make_error!r}")
         return E.throw(E.call(make_error, *args))
+
+    def _fall_back_past_python(self) -> E.Node:
+        """For an object whose special method is known to have no answer."""
+        request = self._copy()
+        request._python_declines = True
+        return request._pass_on()
+
+    def _copy(self) -> Request:
+        request = object.__new__(type(self))
+        vars(request).update(vars(self))
+        return request
 
     def _pass_on(self) -> E.Node:
         while self._unasked:
@@ -117,13 +141,30 @@ class Request:
 
     def _call(self, answerer: object, method: str, operands: tuple[MetaObject, ...]) -> E.Node:
         answer = getattr(answerer, method)(self, *operands)
-        if isinstance(answer, E.Node):
-            return answer
         if isinstance(answer, MetaObject):
-            return self._binding.note(answer).expression
-        raise BindingError(
-            f"{type(answerer).__qualname__}.{method}() returned {answer!r}, which is not a node or a MetaObject"
-        )
+            answer = self._binding.note(answer).expression
+        if not isinstance(answer, E.Node):
+            name = f"{type(answerer).__qualname__}.{method}()"
+            raise BindingError(f"{name} returned {answer!r}, which is not a node or a MetaObject")
+        return self._with_result(answer)
+
+    def _with_result(self, answer: E.Node) -> E.Node:
+        """A write gives its value and a deletion None, whoever answers, since compiled code takes that for granted."""
+        if self.message.method.startswith("set_"):
+            return _giving(self.operands[-1].expression, answer)
+        return _giving(E.empty(), answer) if self.message.method.startswith("delete_") else answer
+
+
+def _giving(result: E.Node, tree: E.Node) -> E.Node:
+    """The tree with this result, and in a form that has a primitive if it had one before."""
+    match tree:
+        case E.Assign(_, value) | E.Block((*_, value)) if value is result:
+            return tree
+        case E.Call(E.Constant(Primitive(meaning=("set_field", _))), (_, value)) if value is result:
+            return tree
+        case E.Delete() | E.Call(E.Constant(Primitive(meaning=("delete_field", *_)))) if result is E.empty():
+            return tree
+    return tree if tree.type is E.never else E.block(tree, result)
 
 
 def check_operands(message: Message, operands: tuple[MetaObject, ...]) -> None:
