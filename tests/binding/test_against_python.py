@@ -128,7 +128,9 @@ changes = st.tuples(
     small,
     small,
     st.sampled_from(NAMES * 8 + SPECIAL),
-    st.sampled_from(["function"] * 3 + "declining raising value none property static class data non-data".split()),
+    st.sampled_from(
+        ["function"] * 3 + ["declining", "raising", "value", "none", "property", "static", "class", "data", "non-data"]
+    ),
 )
 layouts = st.lists(st.tuples(st.integers(-1, 2), st.booleans(), st.booleans()), min_size=CLASSES, max_size=CLASSES)
 
