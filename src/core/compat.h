@@ -8,11 +8,13 @@
 #include <structmember.h>
 
 /* Cython adds a .pyx frame to each traceback that passes through it. Users should see their own frames alone, as
- * with any built-in type. To add a frame on purpose, write (PyTraceBack_Here)(frame).
+ * with any built-in type. To add a frame on purpose, write (PyFrame_New)(...) and (PyTraceBack_Here)(frame).
  *
  * An exception may therefore have no traceback, and Cython's `with` statement then crashes. Use try/finally.
  * So does a jump out of an `except` clause, unless the clause is nothing but the return of a name. */
 #define PyTraceBack_Here(frame) ((void)(frame))
+/* Nor need it make that frame, which costs more than the rest of raising. It takes NULL as a reason to do nothing. */
+#define PyFrame_New(state, code, globals, locals) ((PyFrameObject *)NULL)
 
 #ifdef Py_GIL_DISABLED
 #define FS_FREE_THREADED 1

@@ -31,6 +31,8 @@ cdef class Code:
     cdef object start
     cdef int namespace
     cdef object stub
+    cdef bint has_other_files  # than the stub's
+    cdef list visible  # by place: None, or the numbers of the registers of its variables as the bytes of C ints
     cdef readonly bytes kinds
     cdef readonly tuple values
     cdef readonly object trace
@@ -79,12 +81,14 @@ cdef class Code:
             assembler.reject("the namespace is not in a register")
         assembler.assemble(tuple(program), object_count)
         cdef Body* body = &assembler.body
+        cdef list visible = [None] * len(assembler.places)
         cdef int frame_bytes = sizeof(Frame) + (body.object_count + body.fixed_count) * sizeof(Word)
         with cython.critical_section(self):
             if self.body.start != NULL:
                 return
             self.kinds, self.values, self.places, self.length = kinds, values, assembler.places, assembler.length
             self.binders, self.fallback_sites = assembler.binders, assembler.fallback_sites
+            self.visible = visible
             self.parameter_names, self.positional_only, self.positional = parameter_names, positional_only, positional
             self.keyword_only = len(parameter_names) - positional
             self.has_star, self.has_double_star = has_star, has_double_star

@@ -1,25 +1,37 @@
 # What debuggers see: snapshots of frames, the guest stack and trace events.
 
-cdef tuple state_of(Frame* frame, dict registers):
-    """The place, the function, and the registers of the visible variables by number, put in a dict made before.
-
-    This changes nothing in the frame, and starts no collection until it has read it all. Temporaries are left out:
-    one may hold the exception whose traceback is about to hold this state.
-    """
-    cdef Code code = <Code>frame.body.code
+cdef bytes visible_registers(Code code, int source):
+    """Temporaries are left out: one may hold the exception whose traceback is about to hold these values."""
     cdef int number
-    place, function = code.places[place_of(frame).source], <object>frame.function
-    local = None if place is None else place[2]
-    while local is not None:
-        number = local.register >> 1
-        if local.storage != "closure" and not (<str?>local.name).startswith("."):
-            if not -frame.body.fixed_count <= number < frame.body.object_count:
-                raise ValueError(f"there is no register {number}")
-            value = value_of_register(frame, number)
-            if value is not NO_VALUE:
-                registers[number] = value
-        local = local.previous
-    return place, function, registers
+    found = code.visible[source]
+    if found is None:
+        found, place = b"", code.places[source]
+        local = None if place is None else place[2]
+        while local is not None:
+            number = local.register >> 1
+            if local.storage != "closure" and not (<str?>local.name).startswith("."):
+                if not -code.body.fixed_count <= number < code.body.object_count:
+                    raise ValueError(f"there is no register {number}")
+                found += (<char*>&number)[:sizeof(int)]
+            local = local.previous
+        code.visible[source] = found
+    return <bytes>found
+
+
+cdef inline list room_for(bytes numbers):
+    return [None] * (len(numbers) // sizeof(int))
+
+
+cdef int read_registers(Frame* frame, bytes numbers, list values) except -1:
+    """This changes nothing in the frame, and starts no collection."""
+    cdef Py_ssize_t i
+    for i in range(len(values)):
+        values[i] = value_of_register(frame, (<int*><char*>numbers)[i])
+    return 0
+
+
+cdef dict by_register(bytes numbers, list values):
+    return {(<int*><char*>numbers)[i]: values[i] for i in range(len(values)) if values[i] is not NO_VALUE}
 
 
 cdef object value_of_register(Frame* frame, int number):
@@ -34,7 +46,10 @@ cdef object value_of_register(Frame* frame, int number):
 
 
 cdef object snapshot_frame(Frame* frame):
-    return ask_code(frame, "snapshot", state_of(frame, {})[1:])
+    numbers = visible_registers(<Code>frame.body.code, place_of(frame).source)
+    values = room_for(numbers)
+    read_registers(frame, numbers, values)
+    return ask_code(frame, "snapshot", (<object>frame.function, by_register(numbers, values)))
 
 
 cdef bint is_running_here(Frame* wanted) noexcept:

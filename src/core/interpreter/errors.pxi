@@ -3,8 +3,16 @@
 cdef extern from "Python.h":
     ctypedef struct PythonFrame "PyFrameObject"
     ctypedef struct PythonCode "PyCodeObject"
-    object new_python_frame "(PyObject *)PyFrame_New"(ThreadState*, PythonCode*, object globals, PyObject* locals)
+    object new_python_frame "(PyObject *)(PyFrame_New)"(ThreadState*, PythonCode*, object globals, PyObject* locals)
     int push_traceback_entry "(PyTraceBack_Here)"(PythonFrame*) except -1
+    PyObject* traceback_of "PyException_GetTraceback"(object)
+    int set_traceback "PyException_SetTraceback"(object, PyObject*) except -1
+    object python_frame_globals "PyFrame_GetGlobals"(PythonFrame*)
+
+    ctypedef struct TracebackEntry "PyTracebackObject":
+        TracebackEntry* tb_next
+        PythonFrame* tb_frame
+
     bint is_exception_class "PyExceptionClass_Check"(object)
     bint exception_matches "PyErr_GivenExceptionMatches"(object, object)
 
@@ -31,6 +39,8 @@ cdef int reraise_exception(object error) except -1:
 cdef int catches(object error, object classes) except -1:
     if fs_guest_thread.exceeded != NULL:
         return False
+    if is_exception_class(classes):
+        return exception_matches(error, classes)
     for cls in classes if isinstance(classes, tuple) else (classes,):
         if not is_exception_class(cls):
             raise TypeError("catching classes that do not inherit from BaseException is not allowed")
@@ -67,12 +77,20 @@ cdef int note_argument(Frame* frame, object error) except -1:
 
 cdef int drop_hidden_entries(object error) except -1:
     """A language's helpers that are written in Python stay out of tracebacks, as those written in C would."""
-    first = entry = error.__traceback__
-    while entry is not None and (<dict>entry.tb_frame.f_globals).get("__guest_helpers__") is True:
-        entry = entry.tb_next
-    if entry is not first:
-        error.__traceback__ = entry
+    cdef PyObject* first = traceback_of(error)
+    cdef TracebackEntry* entry = <TracebackEntry*>first
+    try:
+        while entry != NULL and are_helpers(python_frame_globals(entry.tb_frame)):
+            entry = entry.tb_next
+        if <PyObject*>entry != first:
+            set_traceback(error, NONE_OBJECT if entry == NULL else <PyObject*>entry)
+    finally:
+        xdecref(first)
     return 0
+
+
+cdef inline bint are_helpers(object globals) except -1:
+    return (<dict>globals).get("__guest_helpers__") is True
 
 
 cdef object reworded_overflow(Frame* frame, object error):
@@ -96,8 +114,7 @@ cdef void add_traceback_entry(Frame* frame) noexcept:
         note_argument(frame, error)
         drop_hidden_entries(error)
         show_frame(frame)
-        is_helper = dict.get((<Function>frame.function).globals, "__guest_helpers__") is True
-        python_frame = None if is_helper else python_frame_of(frame)
+        python_frame = None if are_helpers((<Function>frame.function).globals) else python_frame_of(frame)
     except Exception:
         python_frame = None
     except BaseException as interruption:

@@ -11,28 +11,66 @@ cdef class FrameView:
     """The base of a guest frame's `f_locals`, which follows the frame while it runs and keeps its last state."""
 
     cdef Frame* frame
-    cdef tuple last_state
+    # The state that was last read, or None for the function.
+    cdef Function function
+    cdef int source
+    cdef list values
     cdef bint is_suspended  # kept only where there is no GIL
     cdef public dict added  # what Python code has stored, or None
 
     def state(self) -> tuple | None:
         """The arguments of the code's `snapshot`, or None if they are lost."""
-        registers = {}
+        cdef Function function
         with cython.critical_section(self):
-            if self.frame == NULL:
-                return self.last_state
-            # Without a GIL, a running frame could change under any reader but its own thread.
-            if FS_FREE_THREADED and not (self.is_suspended or is_running_here(self.frame)):
+            if self.frame != NULL and not self.read():
                 return None
-            return state_of(self.frame, registers) if self.frame.shadow != NULL and self.frame.shadow.is_open else None
+            function, source, values = self.function, self.source, self.values
+            if self.frame != NULL:
+                self.function = self.values = None
+        if function is None:
+            return None
+        return function.code.places[source], function, by_register(visible_registers(function.code, source), values)
 
+    @cython.final
+    cdef inline bint is_readable(self) noexcept:
+        if self.frame == NULL or self.frame.shadow == NULL or not self.frame.shadow.is_open:
+            return False
+        # Without a GIL, a running frame could change under any reader but its own thread.
+        return not FS_FREE_THREADED or self.is_suspended or is_running_here(self.frame)
+
+    @cython.final
+    cdef bint read(self) except -1:
+        cdef Function function
+        cdef int source
+        # Making room can start a collection, during which another thread may move the frame on.
+        while self.is_readable():
+            function, source = <Function>self.frame.function, place_of(self.frame).source
+            numbers = visible_registers(function.code, source)
+            values = room_for(numbers)
+            if self.is_readable() and place_of(self.frame).source == source:
+                read_registers(self.frame, numbers, values)
+                self.function, self.source, self.values = function, source, values
+                return True
+        return self.frame == NULL
+
+    @cython.final
     cdef void detach(self, bint is_wanted) noexcept:
-        try:
-            state = state_of(self.frame, {}) if is_wanted else None
-        except Exception:
-            state = None
         with cython.critical_section(self):
-            self.last_state, self.frame = state, NULL
+            self.is_suspended = True  # the frame has stopped for good
+            try:
+                if is_wanted:
+                    self.read()
+            except Exception:
+                pass
+            self.frame = NULL
+
+
+cdef inline FrameView new_view():
+    cdef PyTypeObject* cls = <PyTypeObject*>view_class
+    cdef PyObject* view = (<Maker>class_slots(cls).tp_new)(<PyObject*>cls, <PyObject*>NO_ARGUMENTS, NULL)
+    if view == NULL:
+        raise MemoryError
+    return <FrameView>take_over(view)
 
 
 cdef inline void note_suspension(Frame* frame, bint is_suspended) noexcept:
@@ -48,8 +86,8 @@ cdef inline void note_suspension(Frame* frame, bint is_suspended) noexcept:
 def set_view_class(cls: object, /) -> None:
     """Name the subclass of FrameView that guest frames use. Its method `variables()` is what `locals()` gives."""
     global view_class
-    if not issubclass(cls, FrameView):
-        raise TypeError(f"{cls!r} is not a subclass of FrameView")
+    if not issubclass(cls, FrameView) or cls.__new__ is not FrameView.__new__:
+        raise TypeError(f"{cls!r} is not a plain subclass of FrameView")
     view_class = cls
 
 

@@ -9,7 +9,7 @@ cdef object PYTHON_BUILTINS = vars(__import__("builtins"))
 
 cdef object builtins_for(object namespace):
     """The built-ins that CPython would give a function with these globals."""
-    builtins = dict.get(namespace, "__builtins__", PYTHON_BUILTINS)
+    builtins = (<dict>namespace).get("__builtins__", PYTHON_BUILTINS)
     return <object>dict_of_module(builtins) if is_module(builtins) else builtins
 
 

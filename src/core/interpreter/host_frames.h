@@ -102,7 +102,7 @@ static void fs_release_frame_object(HostFrame *frame) {
 static int fs_knows_host_frames(PyObject *function, PyObject *locals) {
     PyThreadState *state = fs_thread_state();
     PyObject *code = PyFunction_GET_CODE(function), *globals = PyFunction_GET_GLOBALS(function);
-    PyFrameObject *running = PyEval_GetFrame(), *made = PyFrame_New(state, (PyCodeObject *)code, globals, locals);
+    PyFrameObject *running = PyEval_GetFrame(), *made = (PyFrame_New)(state, (PyCodeObject *)code, globals, locals);
     if (made == NULL) return -1;
     HostFrame *frame = (HostFrame *)made->_f_frame_data;
     int known = made->f_frame == frame && FS_REFERENT(frame->FS_CODE) == code && frame->f_globals == globals &&

@@ -149,7 +149,7 @@ cdef object locals_for(Frame* frame):
         return <object>object_at(frame, offset_of_register(code.namespace))
     if frame.shadow != NULL and frame.shadow.locals != NULL:
         return <object>frame.shadow.locals
-    view = FrameView.__new__(view_class)
+    view = new_view()
     view.frame = frame
     return view
 
@@ -161,7 +161,7 @@ cdef object stand_in_of(Function function):
     """
     if function.stand_in is None:
         shown = function.globals
-        if not dict.__contains__(shown, "__builtins__"):
+        if "__builtins__" not in <dict>shown:
             shown = {} if function.module is None else {"__name__": function.module}
             shown["__builtins__"] = PYTHON_BUILTINS
         made = new_python_function(empty_function.__code__, shown)
@@ -211,9 +211,9 @@ cdef void free_shadow(Shadow* shadow) noexcept:
 cdef object python_frame_of(Frame* frame):
     """The frame object of a frame that is running in this thread, or is suspended."""
     cdef Code code = <Code>frame.body.code
-    span = span_at(code, frame.pc - frame.body.start)
-    if span[0] != code.start[0] or not open_shadow(frame):
-        return lone_python_frame(<Function>frame.function, span)
+    cdef int index = frame.pc - frame.body.start
+    if not open_shadow(frame) or (code.has_other_files and span_at(code, index)[0] != code.start[0]):
+        return lone_python_frame(<Function>frame.function, span_at(code, index))
     if frame.shown == NULL:
         frame.shadow.host.previous = NULL
     show_position(frame, frame.shadow)

@@ -71,6 +71,7 @@ cdef object stub_of(Code code):
     cdef list spans
     if code.stub is None:
         spans = [span_at(code, index) for index in range(code.length)]
+        code.has_other_files = any([each[0] != code.start[0] for each in spans])
         spans = [each if each[0] == code.start[0] else code.start for each in spans]
         stub = new_stub(code.stub_fields, code.start, spans)
         with cython.critical_section(code):
