@@ -12,7 +12,7 @@ BIN := $(ENV)/bin
 PIP := $(BIN)/python -m pip install --quiet
 SOURCES := _fastsite.pyx setup.py $(shell find include src/core -type f)
 
-.PHONY: build test soak lint demo bench clean
+.PHONY: build test soak lint demo bench reference clean
 .PRECIOUS: $(ENV)/has-%
 
 build: $(ENV)/built
@@ -36,6 +36,9 @@ demo: build
 
 bench: build $(ENV)/has-test $(ENV)/has-bench
 	$(BIN)/python -m bench --record $(ARGS)
+
+reference: build
+	$(BIN)/python docs/reference.py
 
 clean:
 	rm -rf .envs build dist src/*.egg-info src/fastsite/include src/fastsite/*.so

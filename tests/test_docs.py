@@ -6,6 +6,7 @@ The `python` blocks of a page run in order as one module, and its `pycon` blocks
 import doctest
 import linecache
 import re
+import runpy
 import sys
 import types
 from pathlib import Path
@@ -37,3 +38,19 @@ def test_examples_run(page, monkeypatch):
             test.globs = vars(module)
             runner.run(test, clear_globs=False)
     assert runner.failures == 0
+
+
+def test_the_reference_has_every_public_name():
+    written = runpy.run_path(str(ROOT / "docs/reference.py"))["text"]()
+    names = re.compile(r"^\| `([\w.]+)", re.MULTILINE)
+    assert names.findall(written) == names.findall((ROOT / "docs/reference.md").read_text("utf-8")), "make reference"
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", BLOCK.sub("", page.read_text("utf-8"))):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings], anchor

@@ -146,6 +146,8 @@ class Create(Message):
 
 
 class OperatorMessage(Message):
+    """The base of the messages that name an operator."""
+
     __slots__, __match_args__ = (), ("op",)
     _operators: ClassVar[dict[str, str | None]]
     op: str = _field(0)

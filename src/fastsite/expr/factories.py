@@ -11,6 +11,7 @@ from .._fastsite import Array, Binder, ValueType, int64
 from . import nodes, reducible
 from .base import Node, Part
 from .nodes import EMPTY, Binary, Constant, LabelTarget, Span, Variable
+from .operators import BINARY, UNARY
 from .types import KIND_OF, check_assignable, common_type, element_type, never, void, zero_of
 
 _MISSING: Any = object()
@@ -47,6 +48,7 @@ def _arguments(positional: tuple[object, ...], keywords: Mapping[str, object]) -
 
 
 def constant(value: object, type: builtins.type = object) -> Constant:
+    """A value, as it is."""
     return Constant(value, type)
 
 
@@ -61,6 +63,7 @@ def empty() -> Constant:
 
 
 def variable(name: str, type: builtins.type = object) -> Variable:
+    """A new variable, which a block must declare."""
     return Variable(name, type)
 
 
@@ -78,14 +81,17 @@ def parameter(
 
 
 def global_(name: str) -> nodes.Global:
+    """A variable in the function's globals, or else in its built-ins."""
     return nodes.Global(name)
 
 
 def globals_() -> nodes.Globals:
+    """The dict of the function's globals."""
     return nodes.Globals()
 
 
 def cell_of(variable: Variable) -> nodes.CellOf:
+    """The cell that holds a variable."""
     return nodes.CellOf(variable)
 
 
@@ -99,6 +105,7 @@ def _on_target(target: Node, make: Callable[[Node], Node]) -> Node:
 
 
 def assign(target: Node, value: object) -> Node:
+    """`target = value`, which gives the value."""
     if isinstance(target, Variable) and isinstance(value, Node):
         return nodes.Assign(target, value)
     return _on_target(target, lambda bare: nodes.Assign(bare, as_node(value, as_node(bare).type)))
@@ -115,6 +122,7 @@ def unpack(iterable: object, variables: Iterable[Variable], star: int | None = N
 
 
 def delete(target: Node) -> Node:
+    """`del target`."""
     return _on_target(target, nodes.Delete)
 
 
@@ -140,6 +148,7 @@ def _binary_factory(op: str) -> Callable[[object, object], Binary]:
         return Binary(op, left, right)
 
     factory.__name__ = factory.__qualname__ = op
+    factory.__doc__ = f"`left {BINARY[op].symbol} right`." if op in BINARY else None
     return factory
 
 
@@ -148,6 +157,7 @@ def _unary_factory(op: str) -> Callable[[object], nodes.Unary]:
         return unary(op, operand)
 
     factory.__name__ = factory.__qualname__ = op
+    factory.__doc__ = f"The operator `{UNARY[op].symbol.strip()}`."
     return factory
 
 
@@ -184,14 +194,17 @@ def coalesce(first: object, *rest: object) -> Node:
 
 
 def convert(operand: object, type: builtins.type, *, wrapping: bool = False) -> nodes.Convert:
+    """Checks, boxes, unboxes or changes the type of a value."""
     return nodes.Convert(as_node(operand), type, wrapping)
 
 
 def type_is(operand: object, classes: object, *, exact: bool = False) -> nodes.TypeIs:
+    """`isinstance(operand, classes)` or, if `exact`, `type(operand) is classes`."""
     return nodes.TypeIs(as_node(operand), as_node(classes), exact)
 
 
 def type_as(operand: object, cls: type) -> reducible.TypeAs:
+    """The operand if it is an instance of `cls`, and otherwise None."""
     return reducible.TypeAs(as_node(operand), cls)
 
 
@@ -199,16 +212,19 @@ def type_as(operand: object, cls: type) -> reducible.TypeAs:
 
 
 def member(target: object, name: str) -> nodes.Member:
+    """`target.name`."""
     return nodes.Member(as_node(target), name)
 
 
 def index(target: object, key: object) -> nodes.Index:
+    """`target[key]`."""
     container = as_node(target)
     is_position = type(key) is int and element_type(container.type) is not None
     return nodes.Index(container, as_node(key, int64 if is_position else object))
 
 
 def slice_(start: object = None, stop: object = None, step: object = None) -> nodes.Call:
+    """`start:stop:step`, as a key."""
     return call(slice, start, stop, step)
 
 
@@ -238,38 +254,47 @@ def call(function: object, /, *args: object, **kwargs: object) -> nodes.Call:
 
 
 def call_method(target: object, name: str, /, *args: object, **kwargs: object) -> nodes.Call:
+    """`target.name(*args, **kwargs)`, with no bound method."""
     return call(member(target, name), *args, **kwargs)
 
 
 def keyword(name: str, value: object) -> nodes.Keyword:
+    """`name=value`, among arguments."""
     return nodes.Keyword(name, as_node(value))
 
 
 def star(iterable: object) -> nodes.Star:
+    """`*iterable`, among arguments or items."""
     return nodes.Star(as_node(iterable))
 
 
 def double_star(mapping: object) -> nodes.DoubleStar:
+    """`**mapping`, among arguments or pairs."""
     return nodes.DoubleStar(as_node(mapping))
 
 
 def dynamic(binder: Binder, /, *args: object, **kwargs: object) -> nodes.Dynamic:
+    """An operation that `binder` says how to perform."""
     return nodes.Dynamic(binder, _arguments(args, kwargs))
 
 
 def new(cls: type, /, *args: object, **kwargs: object) -> reducible.New:
+    """A call of a class, with that class as its type."""
     return reducible.New(cls, _arguments(args, kwargs))
 
 
 def tuple_(*items: object) -> nodes.Collection:
+    """A new tuple."""
     return nodes.Collection(tuple, _arguments(items, {}))
 
 
 def list_(*items: object) -> nodes.Collection:
+    """A new list."""
     return nodes.Collection(list, _arguments(items, {}))
 
 
 def set_(*items: object) -> reducible.New:
+    """A new set."""
     return new(set, tuple_(*items))
 
 
@@ -305,6 +330,7 @@ def super_method(cls: object, instance: object, name: str, function: object = su
 
 
 def block(*body: object, variables: Iterable[Variable] = ()) -> nodes.Block:
+    """Runs nodes in order, with fresh `variables`, and gives the value of the last."""
     return nodes.Block(tuple(map(as_node, body)), tuple(variables))
 
 
@@ -339,6 +365,7 @@ def switch(subject: object, *cases: tuple[object, object], default: object = _MI
 
 
 def label_target(name: str, type: builtins.type = void) -> LabelTarget:
+    """Somewhere to jump to, with a value of `type`."""
     return LabelTarget(name, type)
 
 
@@ -347,32 +374,39 @@ def _carried(value: object, target: LabelTarget | None) -> Node:
 
 
 def label(target: LabelTarget, default: object = _MISSING) -> nodes.Label:
+    """Marks the point that jumps to `target` reach."""
     return nodes.Label(target, _carried(default, target))
 
 
 def goto(target: LabelTarget, value: object = _MISSING) -> nodes.Goto:
+    """Jumps to a label, with a value for it."""
     return nodes.Goto("goto", target, _carried(value, target))
 
 
 def break_(target: LabelTarget | None = None, value: object = _MISSING) -> nodes.Goto:
+    """Leaves the innermost loop, or the one with that label."""
     return nodes.Goto("break", target, _carried(value, target))
 
 
 def continue_(target: LabelTarget | None = None) -> nodes.Goto:
+    """Goes round the innermost loop, or the one with that label."""
     return nodes.Goto("continue", target, EMPTY)
 
 
 def return_(value: object = _MISSING) -> nodes.Return:
+    """Leaves the innermost lambda."""
     return nodes.Return(_optional(value))
 
 
 def loop(body: object, break_label: LabelTarget | None = None, continue_label: LabelTarget | None = None) -> nodes.Loop:
+    """Repeats `body` until a jump leaves it."""
     return nodes.Loop(as_node(body), break_label, continue_label)
 
 
 def while_(
     test: object, body: object, break_label: LabelTarget | None = None, continue_label: LabelTarget | None = None
 ) -> reducible.While:
+    """Repeats `body` while `test` is true."""
     return reducible.While(as_node(test), as_node(body), break_label, continue_label)
 
 
@@ -383,6 +417,7 @@ def for_(
     break_label: LabelTarget | None = None,
     continue_label: LabelTarget | None = None,
 ) -> reducible.For:
+    """Runs `body` with each item in `variable`."""
     return reducible.For(variable, as_node(iterable), as_node(body), break_label, continue_label)
 
 
@@ -394,23 +429,28 @@ def for_range(
     break_label: LabelTarget | None = None,
     continue_label: LabelTarget | None = None,
 ) -> reducible.ForRange:
+    """Counts `variable` from `start` up to `stop`, with no iterator."""
     bounds = _like(start, variable), _like(stop, variable)
     return reducible.ForRange(variable, *bounds, as_node(body), break_label, continue_label)
 
 
 def throw(exception: object, cause: object = _MISSING) -> nodes.Throw:
+    """`raise exception from cause`."""
     return nodes.Throw(as_node(exception), None if cause is _MISSING else as_node(cause))
 
 
 def rethrow() -> nodes.Throw:
+    """Throws again what the enclosing catch caught."""
     return nodes.Throw()
 
 
 def catch(classes: object, body: object, *, variable: Variable | None = None, when: object = _MISSING) -> nodes.Catch:
+    """A clause of `try_`, for exceptions of `classes` for which `when` is true."""
     return nodes.Catch(as_node(classes), variable, None if when is _MISSING else as_node(when), as_node(body))
 
 
 def try_(body: object, *handlers: nodes.Catch, fault: object = None, finally_: object = None) -> nodes.Try:
+    """Runs `body` with catch clauses, a `fault` block for exceptions alone, and a `finally_` block."""
     return nodes.Try(as_node(body), handlers, *[None if part is None else as_node(part) for part in (fault, finally_)])
 
 
@@ -462,20 +502,25 @@ def deferred(build: Callable[[], Node], captures: Iterable[Variable] = (), *, fr
 
 
 def current_function() -> nodes.CurrentFunction:
+    """The innermost enclosing lambda, as a function."""
     return nodes.CurrentFunction()
 
 
 def yield_(value: object = None) -> nodes.Yield:
+    """`yield value`."""
     return nodes.Yield(as_node(value))
 
 
 def yield_from(iterable: object) -> nodes.YieldFrom:
+    """`yield from iterable`."""
     return nodes.YieldFrom(as_node(iterable))
 
 
 def await_(awaitable: object) -> nodes.Await:
+    """`await awaitable`."""
     return nodes.Await(as_node(awaitable))
 
 
 def quote(tree: Node) -> reducible.Quote:
+    """Evaluates to the tree itself, sharing the variables that it uses."""
     return reducible.Quote(tree)

@@ -70,6 +70,8 @@ def _check_distinct(items: tuple[Any, ...] | list[Any], what: str) -> None:
 
 @node
 class Constant(Node):
+    """A value, as it is."""
+
     value: Any
     type: builtins.type = object
     _is_leaf = True
@@ -104,6 +106,8 @@ class Variable(Node):
 
 @node
 class Parameter(Variable):
+    """A variable that takes an argument."""
+
     kind: str = "positional_or_keyword"
     default: Node | None = None
 
@@ -158,6 +162,8 @@ class Assign(Node):
 
 @node
 class Delete(Node):
+    """`del target`."""
+
     target: Node
 
     def check(self) -> builtins.type:
@@ -179,6 +185,8 @@ def check_target(target: Node, verb: str) -> None:
 
 @node
 class Binary(Node):
+    """An operator, by its name in the `operator` module."""
+
     op: str
     left: Node
     right: Node
@@ -207,6 +215,8 @@ class Logical(Node):
 
 @node
 class Unary(Node):
+    """An operator with one operand."""
+
     op: str
     operand: Node
 
@@ -257,6 +267,8 @@ class TypeIs(Node):
 
 @node
 class Member(Node):
+    """`target.name`."""
+
     target: Node
     name: str
 
@@ -280,6 +292,8 @@ class Index(Node):
 
 @node
 class Keyword(Part):
+    """`name=value`."""
+
     name: str
     value: Node
 
@@ -289,11 +303,15 @@ class Keyword(Part):
 
 @node
 class Star(Part):
+    """`*value`."""
+
     value: Node
 
 
 @node
 class DoubleStar(Part):
+    """`**value`."""
+
     value: Node
 
 
@@ -312,6 +330,8 @@ def check_arguments(arguments: tuple[Argument, ...]) -> None:
 
 @node
 class Call(Node):
+    """`function(*arguments)`."""
+
     function: Node
     arguments: tuple[Argument, ...] = ()
 
@@ -380,6 +400,8 @@ class Block(Node):
 
 @node
 class Conditional(Node):
+    """`then if test else otherwise`."""
+
     test: Node
     then: Node
     otherwise: Node
@@ -397,6 +419,8 @@ class Conditional(Node):
 
 @node
 class Case(Part):
+    """The `body` of a switch for any of `tests`."""
+
     tests: tuple[Node, ...]
     body: Node
 
@@ -489,6 +513,8 @@ class Goto(Node):
 
 @node
 class Return(Node):
+    """Leaves the innermost lambda with `value`."""
+
     value: Node
 
     def check(self) -> builtins.type:
@@ -578,16 +604,22 @@ def check_span(span: Span) -> None:
 
 @node
 class Yield(Node):
+    """`yield value`."""
+
     value: Node
 
 
 @node
 class YieldFrom(Node):
+    """`yield from value`."""
+
     value: Node
 
 
 @node
 class Await(Node):
+    """`await value`."""
+
     value: Node
 
 

@@ -115,6 +115,8 @@ class Chain(Reducible):
 
 @node
 class While(Reducible):
+    """Repeats `body` while `test` is true."""
+
     test: Node
     body: Node
     break_label: LabelTarget | None = None

@@ -34,10 +34,12 @@ def ambiguity_warn(dispatcher: Dispatcher, pairs: Ambiguities) -> None:
 
 
 def halt_ordering() -> None:
+    """Does nothing but warn, as in the package."""
     warnings.warn("halt_ordering does nothing: signatures are ordered on first use", DeprecationWarning, stacklevel=2)
 
 
 def restart_ordering(on_ambiguity: object = ambiguity_warn) -> None:
+    """Does nothing but warn, as in the package."""
     warnings.warn("restart_ordering does nothing: call reorder() to order at once", DeprecationWarning, stacklevel=2)
 
 
