@@ -115,6 +115,7 @@ include "src/core/interpreter/loop.pxi"
 # Shapes and primitives
 include "src/core/shapes/shape.pxi"
 include "src/core/shapes/shaped.pxi"
+include "src/core/shapes/allocation.pxi"
 include "src/core/shapes/fields.pxi"
 include "src/core/shapes/member_primitives.pxi"
 include "src/core/shapes/primitive.pxi"

@@ -145,6 +145,12 @@ cdef class Code:
         prepare_code(self)
         return describe_memos(&self.body.places[index]) if 0 <= index < self.length else []
 
+    def operator_at(self, int index) -> str | None:
+        """The operator whose primitives a `site` has run."""
+        prepare_code(self)
+        cdef int row = self.body.places[index].seen >> SEEN_OPERATOR if 0 <= index < self.length else 0
+        return list(OPERATIONS)[row] if row else None
+
     def fallback_at(self, int index) -> tuple:
         """The binder whose shortcut an instruction is, and its site if it has needed one. None for each if not."""
         prepare_code(self)

@@ -13,6 +13,7 @@ cdef enum:
     CONSUMES_D = 4
     CONSUMES_BESIDE_RESULT = 8  # B or C, in a register that the result does not overwrite
     FIRST_SITE_ARGUMENT = 2
+    SEEN_OPERATOR = 24  # the bits of a site's Place.seen from here up are the row of the operator that it runs
     MOST_SPARE_BYTES = 8192
 
 # How many threads have a limit in force.

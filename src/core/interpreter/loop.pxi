@@ -212,17 +212,38 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
             if likely(get_known_field(frame, pc)):
                 pc += 1
                 continue
-        elif handler == DO_SITE_MEMO:
+        elif handler == DO_SITE_STORE:
             fs_case(handler)
-            memo = find_site_memo(frame, pc)
-            other = enter_site_memo(machine, frame, pc, memo)
-            if other != NULL:
-                frame, pc = other, first_instruction(other)
-                continue
-            following = run_site_memo(frame, pc, memo)
+            memo = find_shape_memo(frame, pc)
+            following = NULL if unlikely(memo == NULL) else store_field(frame, pc, memo)
             if likely(following != NULL):
                 pc = following
                 continue
+        elif handler == DO_SITE_METHOD:
+            fs_case(handler)
+            other = enter_known_method(machine, frame, pc)
+            if likely(other != NULL):
+                frame, pc = other, first_instruction(other)
+                continue
+        elif handler == DO_SITE_CALL:
+            fs_case(handler)
+            other = enter_operand(machine, frame, pc, FIRST_SITE_ARGUMENT + 1)
+            if likely(other != NULL):
+                frame, pc = other, first_instruction(other)
+                continue
+        elif handler == DO_SITE_MEMO:
+            fs_case(handler)
+            memo = find_site_memo(frame, pc)
+            if is_call(memo):
+                other = enter_site_memo(machine, frame, pc, memo)
+                if likely(other != NULL):
+                    frame, pc = other, first_instruction(other)
+                    continue
+            else:
+                following = run_site_memo(frame, pc, memo)
+                if likely(following != NULL):
+                    pc = following
+                    continue
         elif handler == DO_SITE:
             fs_case(handler)
             other = enter_site_target(machine, frame, pc)
@@ -583,8 +604,7 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
                 continue
         elif handler == DO_NEGATE:
             fs_case(handler)
-            word = word_at(frame, pc.b)[0]
-            if (read_int(word, &i) and put_int(frame, pc, -i)) or (read_float(word, &x) and put_float(frame, pc, -x)):
+            if negate_number(frame, pc):
                 pc += 1
                 continue
         elif handler == DO_GET_ITEM:
@@ -608,9 +628,9 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
                 continue
         elif handler == DO_APPEND_STR:
             fs_case(handler)
-            if can_append_in_place(frame, pc):
+            if are_strs(frame, pc):
                 frame.pc = pc
-                pc = or_unwind(machine, &frame, append_in_place(frame, pc))
+                pc = or_unwind(machine, &frame, add_strs(frame, pc))
                 continue
 
         # Members and globals

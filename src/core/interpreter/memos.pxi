@@ -22,6 +22,9 @@ cdef enum MemoKind:
     MEMO_CALL_FIRST
     MEMO_TRUTH          # gives `offset` as a bool
     MEMO_FIRST_ARGUMENT
+    MEMO_CONSTRUCT      # `value` is that primitive, and `offset` says whether it has a function
+    MEMO_NEGATE         # of an int or a float
+    MEMO_SAME           # whether `args[0] is args[1]` equals `offset`
     # From here on, an attribute of the instance comes first. `offset` is its index, or -1 if no instance had it.
     MEMO_ATTRIBUTE
     MEMO_CONSTANT
@@ -31,8 +34,8 @@ cdef enum MemoKind:
 
 cdef tuple MEMO_KIND_NAMES = (
     "none", "general", "slot", "property", "module", "class", "constructor", "callee", "iterator", "by_form",
-    "get_field", "set_field", "add_field", "call", "call_first", "truth", "first_argument", "attribute",
-    "constant", "method", "class_method", "static_method",
+    "get_field", "set_field", "add_field", "call", "call_first", "truth", "first_argument", "construct", "negate", "same",
+    "attribute", "constant", "method", "class_method", "static_method",
 )
 
 cdef enum:

@@ -106,8 +106,8 @@ cdef inline Instruction* run_one(Machine* machine, Frame* frame, Instruction* pc
         return (<FrameHelper>row.helper)(machine, frame, pc)
     elif handler == DO_OPERATE and may_operate_directly(frame, pc):
         return (<Performer>operate_directly)(machine, frame, pc)
-    elif row.primitives[<int>PAIR_STR_STR] == DO_APPEND_STR and can_append_in_place(frame, pc):
-        return append_in_place(frame, pc)
+    elif row.primitives[<int>PAIR_STR_STR] == DO_APPEND_STR and are_strs(frame, pc):
+        return add_strs(frame, pc)
     if callee != NULL:
         return first_instruction(callee)
     if row.is_operator or handler != DO_HELPER and row.handler != DO_HELPER:

@@ -9,7 +9,6 @@ cdef extern from "Python.h":
     int PyThreadState_SetAsyncExc(unsigned long thread, PyObject* error)
     unsigned long PyThread_get_thread_ident()
     long long int_or_overflow "PyLong_AsLongLongAndOverflow"(PyObject*, int* overflow)
-    PyObject* joined_strs "PyUnicode_Concat"(PyObject*, PyObject*)
     PyObject* new_character "PyUnicode_FromOrdinal"(int)
     PyObject* new_tuple "PyTuple_New"(Py_ssize_t)
     PyObject* new_cell_or_null "PyCell_New"(PyObject*)

@@ -22,7 +22,14 @@ cdef enum Outcome:
     IS_GREATER = 4
     IS_UNORDERED = 8
 
+cdef enum:
+    SHORT_STR = 128  # Copying this much costs less than resizing.
+
 cdef extern from "Python.h":
+    PyObject* concatenate_strs "PyUnicode_Concat"(PyObject*, PyObject*)
+    PyObject* new_str "PyUnicode_New"(Py_ssize_t length, uint32_t greatest)
+    char* str_data "(char *)PyUnicode_DATA"(PyObject*)
+    bint is_compact_ascii "PyUnicode_IS_COMPACT_ASCII"(PyObject*)
     void append_str "PyUnicode_Append"(PyObject** left, PyObject* right)
     bint is_interned "PyUnicode_CHECK_INTERNED"(PyObject*)
     int order_of_strs "PyUnicode_Compare"(PyObject*, PyObject*)
@@ -169,6 +176,13 @@ cdef inline bint run_arithmetic(int handler, Frame* frame, Instruction* pc) noex
     return True
 
 
+cdef inline bint negate_number(Frame* frame, Instruction* pc) noexcept:
+    cdef Word word = word_at(frame, pc.b)[0]
+    cdef int64_t i
+    cdef double x
+    return (read_int(word, &i) and put_int(frame, pc, -i)) or (read_float(word, &x) and put_float(frame, pc, -x))
+
+
 cdef inline int compare_strs(Frame* frame, Instruction* pc) noexcept:
     """The truth of a comparison of exact strings, or -1 for other operands."""
     cdef Word left = word_at(frame, pc.b)[0], right = word_at(frame, pc.c)[0]
@@ -234,14 +248,34 @@ cdef inline Instruction* look_up_key(Frame* frame, Instruction* pc) noexcept:
     return finish(frame, pc, subscript_dict(table, pointer_in(word_at(frame, pc.c)[0])))
 
 
-cdef bint can_append_in_place(Frame* frame, Instruction* pc) noexcept:
-    """Whether nothing can see the left string afterwards, so that `s += t` in a loop takes linear time."""
+cdef inline bint are_strs(Frame* frame, Instruction* pc) noexcept:
     cdef Word left = word_at(frame, pc.b)[0], right = word_at(frame, pc.c)[0]
-    return (pc.a == pc.b or pc.consumes & CONSUMES_B) and left != right and classify(left, right) == PAIR_STR_STR
+    return is_pointer(left | right) and is_exact_str(pointer_in(left)) and is_exact_str(pointer_in(right))
 
 
-cdef Instruction* append_in_place(Frame* frame, Instruction* pc) noexcept:
-    cdef PyObject* text = pointer_in(word_at(frame, pc.b)[0])
-    word_at(frame, pc.b)[0] = UNSET
-    append_str(&text, pointer_in(word_at(frame, pc.c)[0]))
-    return finish(frame, pc, text)
+cdef Instruction* add_strs "fs_add_strs"(Frame* frame, Instruction* pc) noexcept:
+    cdef PyObject* text = object_in(frame, pc.b)
+    cdef PyObject* right = object_in(frame, pc.c)
+    # If nothing can see the left string afterwards it is extended, so that `s += t` in a loop takes linear time.
+    if (pc.a == pc.b or pc.consumes & CONSUMES_B) and text != right and not are_short_ascii(text, right):
+        word_at(frame, pc.b)[0] = UNSET
+        append_str(&text, right)
+        return finish(frame, pc, text)
+    return finish(frame, pc, joined_strs(text, right))
+
+
+cdef inline bint are_short_ascii(PyObject* left, PyObject* right) noexcept:
+    if not (is_compact_ascii(left) and is_compact_ascii(right)):
+        return False
+    return str_length(left) != 0 and str_length(right) != 0 and str_length(left) + str_length(right) <= SHORT_STR
+
+
+cdef PyObject* joined_strs(PyObject* left, PyObject* right) noexcept:
+    """The sum of two exact strings, or NULL with an error."""
+    if not are_short_ascii(left, right):
+        return concatenate_strs(left, right)
+    cdef PyObject* text = new_str(str_length(left) + str_length(right), 127)
+    if likely(text != NULL):
+        memcpy(str_data(text), str_data(left), str_length(left))
+        memcpy(str_data(text) + str_length(left), str_data(right), str_length(right))
+    return text

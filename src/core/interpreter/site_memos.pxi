@@ -11,6 +11,9 @@ cdef enum SiteForm:
     FORM_IDENTITY
     FORM_CODE
 
+cdef object NEG, IS, IS_NOT
+from _operator import is_ as IS, is_not as IS_NOT, neg as NEG
+
 cdef tuple FORM_NAMES = (None, "shape", "second_class", "identity", "code")
 
 # What lies before the list of a site's operands.
@@ -69,16 +72,35 @@ cdef inline Memo* find_site_memo(Frame* frame, Instruction* pc) noexcept:
     return memo if memo.kind != MEMO_BY_FORM and site_memo_holds(memo, first, second) else &NO_MEMOS.entries[0]
 
 
-cdef inline bint get_known_field(Frame* frame, Instruction* pc) noexcept:
-    """The likeliest memo reads a field."""
+cdef inline Memo* find_shape_memo(Frame* frame, Instruction* pc) noexcept:
+    """For an instruction whose memos are all for shapes of one class. NULL if none holds."""
     cdef Memo* memo = notes_of(pc).likeliest
     cdef PyObject* owner = object_in(frame, pc.b)
     if unlikely(not is_pointer(word_of(owner)) or fs_raw_tag(type_of(owner)) != <uint32_t>memo.key):
+        return NULL
+    if likely((<Shaped>owner).shape_id == memo.key >> 32):
+        return memo
+    cdef uint64_t key = <uint32_t>memo.key | <uint64_t>(<Shaped>owner).shape_id << 32
+    memo = find_memo(frame.body.places[pc - frame.body.start].memos, key)
+    if memo.key == 0:
+        return NULL
+    notes_of(pc).likeliest = memo
+    return memo
+
+
+cdef inline bint get_known_field(Frame* frame, Instruction* pc) noexcept:
+    cdef Memo* memo = find_shape_memo(frame, pc)
+    if unlikely(memo == NULL):
         return False
-    if unlikely((<Shaped>owner).shape_id != memo.key >> 32):
-        return False
-    put_result(frame, pc, word_of(new_ref((<Shaped>owner).values[memo.offset])))
+    put_result(frame, pc, word_of(new_ref((<Shaped>object_in(frame, pc.b)).values[memo.offset])))
     return True
+
+
+cdef inline Frame* enter_known_method(Machine* machine, Frame* frame, Instruction* pc) noexcept:
+    cdef Memo* memo = find_shape_memo(frame, pc)
+    if unlikely(memo == NULL or not has_target(memo)):
+        return NULL
+    return enter_plainly(machine, frame, pc, word_of(memo.value), False, FIRST_SITE_ARGUMENT)
 
 
 cdef inline Instruction* run_site_memo(Frame* frame, Instruction* pc, Memo* memo) noexcept:
@@ -90,6 +112,14 @@ cdef inline Instruction* run_site_memo(Frame* frame, Instruction* pc, Memo* memo
         return store_field(frame, pc, memo)
     elif memo.kind == MEMO_TRUTH:
         return put_truth(frame, pc, memo.offset)
+    elif memo.kind == MEMO_SAME and is_pointer(word_at(frame, pc.b)[0] | word_at(frame, pc.c)[0]):
+        return put_truth(frame, pc, (object_in(frame, pc.b) == object_in(frame, pc.c)) == memo.offset)
+    elif memo.kind == MEMO_NEGATE:
+        return pc + 1 if negate_number(frame, pc) else NULL
+    elif memo.kind == MEMO_CONSTRUCT and has_target(memo):
+        word = word_of(new_instance_for(frame, pc, memo))
+        if word == 0:
+            return NULL
     elif memo.kind != MEMO_FIRST_ARGUMENT or not take_operand(frame, pc.b, pc.consumes & CONSUMES_B, &word):
         return NULL
     put_result(frame, pc, word)
@@ -121,13 +151,50 @@ cdef inline bint has_target(Memo* memo) noexcept:
     return fs_refers_to(memo.target, memo.value) and reference_count(memo.value) > 0
 
 
+cdef inline bint is_call(Memo* memo) noexcept:
+    return memo.kind == MEMO_CALL or memo.kind == MEMO_CALL_FIRST or memo.kind == MEMO_CONSTRUCT and memo.offset
+
+
 cdef inline Frame* enter_site_memo(Machine* machine, Frame* frame, Instruction* pc, Memo* memo) noexcept:
     if memo.kind == MEMO_CALL_FIRST:
+        if is_pointer(word_at(frame, pc.b)[0]) and is_bound_method(object_in(frame, pc.b)):
+            return enter_any(machine, frame, pc, FIRST_SITE_ARGUMENT + 1)
         return enter_operand(machine, frame, pc, FIRST_SITE_ARGUMENT + 1)
-    if memo.kind != MEMO_CALL or unlikely(not has_target(memo)):
+    if memo.kind == MEMO_CONSTRUCT:
+        return enter_construction(machine, frame, pc, memo)
+    if unlikely(not has_target(memo)):
         return NULL
     cdef int first = FIRST_SITE_ARGUMENT + memo.offset
     return enter_with_receiver(machine, frame, pc, memo.value, NULL, pc.listed + first, pc.d - first)
+
+
+cdef inline PyObject* part_of_construction(Memo* memo, int index) noexcept:
+    return tuple_item(<PyObject*>(<Primitive>memo.value).subject, index)
+
+
+cdef inline PyObject* new_instance_for(Frame* frame, Instruction* pc, Memo* memo) noexcept:
+    """NULL, with no error, if memory runs out. A collection may start, and the memo is not to be used afterwards."""
+    cdef PyObject* maker = new_ref(memo.value)
+    frame.pc = pc
+    cdef PyObject* instance = new_shaped(<PyTypeObject*>part_of_construction(memo, 0), part_of_construction(memo, 1))
+    if unlikely(instance == NULL):
+        clear_error()
+    decref(maker)
+    return instance
+
+
+cdef inline Frame* enter_construction(Machine* machine, Frame* frame, Instruction* pc, Memo* memo) noexcept:
+    cdef int first = FIRST_SITE_ARGUMENT + 1
+    if unlikely(not has_target(memo) or not accepts(machine, part_of_construction(memo, 2), pc.d - first + 1)):
+        return NULL
+    cdef Frame* callee = NULL
+    cdef PyObject* function = new_ref(part_of_construction(memo, 2))
+    cdef PyObject* instance = new_instance_for(frame, pc, memo)
+    if likely(instance != NULL):
+        callee = enter_with_receiver(machine, frame, pc, function, instance, pc.listed + first, pc.d - first)
+        decref(instance)
+    decref(function)
+    return callee
 
 
 cdef bint copy_test(RuleData* rule, Arguments args, Memo* memo, PyObject** owner) noexcept:
@@ -154,6 +221,10 @@ cdef bint copy_test(RuleData* rule, Arguments args, Memo* memo, PyObject** owner
 
 
 cdef void copy_target(PyObject* target, Py_ssize_t count, Memo* memo) noexcept:
+    if target == <PyObject*>NEG and count == 1 and <uint32_t>memo.key in (tag_of_word(TAG_INT), tag_of_word(TAG_FLOAT)):
+        memo.kind = MEMO_NEGATE
+    if (target == <PyObject*>IS or target == <PyObject*>IS_NOT) and count == 2:
+        memo.kind, memo.offset = MEMO_SAME, target == <PyObject*>IS
     if is_compiled(target):
         memo.kind, memo.value, memo.offset = MEMO_CALL, target, 0
     if not is_primitive(target):
@@ -168,6 +239,9 @@ cdef void copy_target(PyObject* target, Py_ssize_t count, Memo* memo) noexcept:
             memo.value = subject if kind == PRIMITIVE_ADD_FIELD else NULL
     elif kind == PRIMITIVE_CALL_FIRST:
         memo.kind = MEMO_CALL_FIRST
+    elif kind == PRIMITIVE_CONSTRUCT:
+        if is_compiled(tuple_item(subject, 2)) or count == 1 and tuple_item(subject, 2) == NONE_OBJECT:
+            memo.kind, memo.value, memo.offset = MEMO_CONSTRUCT, target, is_compiled(tuple_item(subject, 2))
     elif kind == PRIMITIVE_CALL_WITH_REST and is_compiled(subject):
         memo.kind, memo.value, memo.offset = MEMO_CALL, subject, 1
     elif kind == PRIMITIVE_CONSTANT and count <= 2 and (subject == TRUE_OBJECT or subject == FALSE_OBJECT):
@@ -188,6 +262,8 @@ cdef int remember_rule(Frame* frame, Instruction* pc, RuleData* rule, Arguments 
     _held = <object>owner, type(<object>args[0])
     cdef Place* place = place_of(frame)
     cdef Memo guide = Memo(<uint32_t>memo.key, MEMO_BY_FORM, 0, memo.form, 0, 0, NULL, NULL, NULL)
+    if memo.kind == MEMO_CALL_FIRST and place.memos.count == 0:
+        remember_callee(place, pc, args[0])
     if memo.form != FORM_NONE and find_memo(place.memos, guide.key).form != memo.form:
         remember(place, pc, guide, <PyObject*>_held[1])
     remember(place, pc, memo, owner)
@@ -195,14 +271,33 @@ cdef int remember_rule(Frame* frame, Instruction* pc, RuleData* rule, Arguments 
 
 
 cdef void use_site_memos(Frame* frame, Instruction* pc) noexcept:
-    """Points the instruction at its memos, if it has any."""
+    """Points the instruction at its memos, if it has any. Those that are all of one sort have a case of their own."""
     cdef MemoTable* table = place_of(frame).memos
+    cdef Memo* first = NULL
+    cdef Memo* memo
     cdef uint32_t i
     for i in range(table.mask + 1):
-        if table.entries[i].kind > MEMO_BY_FORM:
-            notes_of(pc).likeliest = &table.entries[i]
-            pc.handler = DO_SITE_FIELD if table.entries[i].kind == MEMO_GET_FIELD and table.count == 2 else DO_SITE_MEMO
+        memo = &table.entries[i]
+        if memo.kind <= MEMO_BY_FORM:
+            continue
+        if first == NULL:
+            first = notes_of(pc).likeliest = memo
+            pc.handler = handler_for_memo(memo)
+        elif handler_for_memo(memo) != pc.handler or <uint32_t>memo.key != <uint32_t>first.key:
+            pc.handler = DO_SITE_MEMO
             return
+
+
+cdef inline int handler_for_memo(Memo* memo) noexcept:
+    if memo.kind == MEMO_GET_FIELD:
+        return DO_SITE_FIELD
+    if memo.kind == MEMO_SET_FIELD or memo.kind == MEMO_ADD_FIELD:
+        return DO_SITE_STORE
+    if memo.kind == MEMO_CALL and memo.form == FORM_SHAPE and memo.offset == 0:
+        return DO_SITE_METHOD
+    if memo.kind == MEMO_CALL_FIRST and memo.key == fs_raw_tag(<PyTypeObject*>Function):
+        return DO_SITE_CALL
+    return DO_SITE_MEMO
 
 
 cdef bint rely_on(Binder binder, Code code) except -1:

@@ -93,9 +93,12 @@ cdef inline bint has_this_target(RuleData* rule, PyObject* target) noexcept:
 
 cdef bint use_operator_primitive(Frame* frame, Instruction* pc, RuleData* rule, PyObject** args) noexcept:
     cdef Pair pair = classify(word_of(args[0]), word_of(args[1]))
-    if pair == PAIR_OTHER or type_of(rule.callee) != &PyCFunction_Type:
+    cdef PyObject* function = rule.callee
+    if is_primitive(function) and (<Primitive>function).kind == PRIMITIVE_OPERATE:
+        function = tuple_item(<PyObject*>(<Primitive>function).subject, 0)
+    if pair == PAIR_OTHER or type_of(function) != &PyCFunction_Type:
         return False
-    cdef PyObject* operation = dict_item(OPERATORS_BY_FUNCTION, rule.callee)
+    cdef PyObject* operation = dict_item(OPERATORS_BY_FUNCTION, function)
     if operation == NULL:
         return False
     # The classes of a Pair are immutable, so a rule that tests nothing else holds for that pair until it is cleared.
@@ -103,6 +106,9 @@ cdef bint use_operator_primitive(Frame* frame, Instruction* pc, RuleData* rule, 
     if not row.primitives[<int>pair] or not tests_classes_alone(rule, 0, True):
         return False
     pc.handler, pc.pair, pc.outcomes = row.primitives[<int>pair], pair, row.outcomes
+    # The pairs that are on record are all of one operator.
+    if place_of(frame).seen >> SEEN_OPERATOR != (<Operation>operation).index:
+        place_of(frame).seen = (<Operation>operation).index << SEEN_OPERATOR
     place_of(frame).seen |= 1 << pair
     return True
 

@@ -62,7 +62,15 @@ cdef object run_test_field(Primitive self, Arguments args, size_t nargsf, PyObje
 
 cdef object run_new_shaped(Primitive self, Arguments _args, size_t _nargsf, PyObject* _kwnames):
     cdef tuple subject = <tuple>self.subject
-    cdef Maker make = <Maker>slots_of(Shaped).tp_new
-    cdef Shaped instance = <Shaped>take_over(make(<PyObject*>subject[0], <PyObject*>NO_ARGUMENTS, NULL))
-    take_shape(instance, <Shape>subject[1])
-    return instance
+    return take_over(new_shaped(<PyTypeObject*>subject[0], <PyObject*>subject[1]))
+
+
+cdef object run_construct(Primitive self, Arguments args, size_t nargsf, PyObject* kwnames):
+    if PyVectorcall_NARGS(nargsf) == 0:
+        raise TypeError(f"{self!r} needs a positional argument")
+    function = (<tuple>self.subject)[2]
+    instance = run_new_shaped(self, args, nargsf, kwnames)
+    if function is None:
+        return instance
+    method = new_bound_method(function, instance)
+    return call_object(<PyObject*>method, args + 1, PyVectorcall_NARGS(nargsf) - 1, kwnames)

@@ -12,6 +12,7 @@ cdef enum PrimitiveKind:
     PRIMITIVE_HAS_FIELD       # whether args[index] has the field `name`
     PRIMITIVE_LACKS_FIELD
     PRIMITIVE_NEW_SHAPED      # an instance of the class `subject[0]` with the empty shape `subject[1]`
+    PRIMITIVE_CONSTRUCT       # the same; or, unless it is None, subject[2](that instance, *args[1:])
     PRIMITIVE_GET_MEMBER      # getattr(args[0], name)
     PRIMITIVE_SET_MEMBER      # setattr(args[0], name, args[1]), and gives args[1]
     PRIMITIVE_DELETE_MEMBER
@@ -20,6 +21,7 @@ cdef enum PrimitiveKind:
     PRIMITIVE_CALL_FIRST      # args[0](*args[1:])
     PRIMITIVE_CALL_WITH_REST  # subject(*args[1:])
     PRIMITIVE_CALL_WEAKLY     # the same through the weak reference `subject`; CALL_FIRST once that is dead
+    PRIMITIVE_OPERATE         # subject[1](*args), which is the operator subject[0] wherever that raises nothing
     PRIMITIVE_CONSTANT        # subject
     PRIMITIVE_ARGUMENT        # args[index]
     PRIMITIVE_ARE_PLAIN       # whether none of args[:index] has a `__meta_object__`
@@ -39,6 +41,7 @@ cdef class Primitive(Vectorcallable):
     cdef str title
     cdef Memo memo
     cdef uint32_t misses
+    cdef object __weakref__
 
     def __cinit__(self):
         self.vectorcall, self.kind, self.title = <vectorcallfunc>run_constant, PRIMITIVE_CONSTANT, "constant"
@@ -80,7 +83,17 @@ cdef class Primitive(Vectorcallable):
             raise TypeError(f"a new instance needs a subclass of Shaped and an empty shape, not {cls!r} and {shape!r}")
         if slots_of(cls).tp_new != slots_of(Shaped).tp_new and slots_of(cls).tp_new != slots_of(OpenShaped).tp_new:
             raise TypeError(f"{cls.__qualname__} has a __new__ of its own, so it must be called")
+        free_quickly(cls)
         return primitive(PRIMITIVE_NEW_SHAPED, <vectorcallfunc>run_new_shaped, "new_shaped", "", (cls, shape))
+
+    @staticmethod
+    def construct(shaped_class, Shape shape not None, function=None):
+        subject = (*(<Primitive>Primitive.new_shaped(shaped_class, shape)).subject, function)
+        return primitive(PRIMITIVE_CONSTRUCT, <vectorcallfunc>run_construct, "construct", "", subject)
+
+    @staticmethod
+    def operate(operator, function):
+        return primitive(PRIMITIVE_OPERATE, <vectorcallfunc>run_operate, "operate", "", (operator, function))
 
     @staticmethod
     def get_member(name):
@@ -221,6 +234,13 @@ cdef object run_raise(Primitive self, Arguments args, size_t nargsf, PyObject* k
         fs_raise_stack_overflow()
     make_error = self.subject
     raise call_object(<PyObject*>make_error, args, nargsf, kwnames)
+
+
+cdef object run_operate(Primitive self, Arguments args, size_t nargsf, PyObject* kwnames):
+    if fs_stack_is_low():
+        fs_raise_stack_overflow()
+    function = (<tuple>self.subject)[1]
+    return call_object(<PyObject*>function, args, nargsf, kwnames)
 
 
 cdef object run_set_item(Primitive self, Arguments args, size_t nargsf, PyObject* kwnames):

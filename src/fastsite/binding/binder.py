@@ -13,7 +13,7 @@ from .checking import checked_rule
 from .python_forms import plain_form
 from .request import Binding, Request
 from .sameness import is_same_tree
-from .targets import Target, simple_target
+from .targets import Target, around_operator, simple_target
 
 if TYPE_CHECKING:
     from .language import Language
@@ -72,4 +72,4 @@ class MessageBinder(Binder):
         if last is None or not is_same_tree(last.tree, function):
             last = compile(function, globals=_GLOBALS, errors=self.language)
             self._last_compiled = weakref.ref(last)
-        return last  # type: ignore[no-any-return]
+        return around_operator(tree, binding.parameters, last)

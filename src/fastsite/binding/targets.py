@@ -55,6 +55,14 @@ def simple_target(tree: E.Node, parameters: tuple[E.Parameter, ...]) -> Target |
     return None
 
 
+def around_operator(tree: E.Node, parameters: tuple[E.Parameter, ...], compiled: Target) -> Target:
+    """A tree that only handles an operator's errors can run as that operator, in the cases that raise none."""
+    match tree:
+        case E.Try(E.Binary() as body, finally_=None) if (function := simple_target(body, parameters)) is not None:
+            return Primitive.operate(function, compiled)
+    return compiled
+
+
 def _are_passed_on(arguments: tuple[Any, ...], parameters: tuple[E.Parameter, ...]) -> bool:
     if not parameters or parameters[-1].kind != "keyword_only":
         return arguments == parameters
@@ -70,6 +78,12 @@ def _simple_call(function: Any, arguments: tuple[Any, ...], parameters: tuple[E.
     is_constant = type(function) is E.Constant and callable(function.value)
     if is_constant and _are_passed_on(arguments, parameters):
         return function.value  # type: ignore[no-any-return]
+    if is_constant and not arguments and len(parameters) == 1 and (made := _class_and_shape(function.value)):
+        return Primitive.construct(*made)
+    if is_constant and arguments and _are_passed_on(arguments[1:], parameters[1:]):
+        match arguments[0]:
+            case E.Call(E.Constant(maker), ()) if made := _class_and_shape(maker):
+                return Primitive.construct(*made, function.value)
     if not _are_passed_on(arguments, parameters[1:]):
         return None
     if is_constant:
@@ -79,6 +93,10 @@ def _simple_call(function: Any, arguments: tuple[Any, ...], parameters: tuple[E.
     if type(function) is E.Member and function.target is parameters[0]:
         return Primitive.call_member(function.name)
     return None
+
+
+def _class_and_shape(maker: object) -> tuple[Any, Any] | None:
+    return maker.meaning[3] if type(maker) is Primitive and maker.meaning[0] == "new_shaped" else None
 
 
 def _simple_throw(error: Any, parameters: tuple[E.Parameter, ...]) -> Target | None:

@@ -49,6 +49,8 @@ class Instruction(NamedTuple):
     site: CallSite[Any] | None
     """The site of that binder, if the shortcut has ever had to fall back to it."""
     memos: list[Memo]
+    operator: Operation | None = None
+    """For a `site`, the operator whose primitives it runs in place, for the pairs in `seen`."""
 
     def lettered(self) -> Iterator[tuple[str, Any]]:
         """Each operand with its letter from the operation table."""
@@ -86,6 +88,7 @@ def instructions(code: Code) -> list[Instruction]:
             seen,
             *code.fallback_at(index),
             [Memo(*each) for each in code.memos_at(index)],
+            OPERATIONS.get(code.operator_at(index) or ""),
         )
         for index, ((name, *operands), place, handler, seen) in enumerate(code.instructions())
     ]

@@ -59,10 +59,9 @@ class Lox(fs.Language):
         if are_numbers and op in COMPARISONS:
             return COMPARISONS[op](a, b)
         if are_numbers and op in ARITHMETIC:
-            return ARITHMETIC[op](as_float(left), as_float(right))
+            return ARITHMETIC[op](*as_floats(left, right))
         if are_numbers and op == "/":
-            a, b = as_float(left), as_float(right)
-            return E.condition(E.ne(b, 0.0), E.truediv(a, b), E.call(divide_by_zero, a, b))
+            return E.try_(E.truediv(*as_floats(left, right)), E.catch(ZeroDivisionError, E.call(divide_by_zero, a, b)))
         return request.fail()
 
     def invoke(self, request: fs.Request, target: fs.MetaObject, *args: fs.MetaObject) -> Any:
@@ -128,6 +127,12 @@ def is_number(operand: fs.MetaObject) -> bool:
 
 def as_float(number: fs.MetaObject) -> E.Node:
     return number.expression if number.type is float else E.call(float, number.expression)
+
+
+def as_floats(left: fs.MetaObject, right: fs.MetaObject) -> tuple[E.Node, E.Node]:
+    if {left.type, right.type} == {float, int}:
+        return left.expression, right.expression  # Python converts the int itself.
+    return as_float(left), as_float(right)
 
 
 def narrowed(value: object) -> object:

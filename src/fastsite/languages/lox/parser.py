@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -218,7 +219,7 @@ class Parser:
         if token.kind == "number":
             return E.constant(float(self.advance().text))
         if token.kind == "string":
-            return E.constant(self.advance().text[1:-1])
+            return E.constant(sys.intern(self.advance().text[1:-1]))
         if token.text in LITERALS:
             return E.constant(LITERALS[self.advance().text])
         if token.kind == "name":
