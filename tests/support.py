@@ -47,10 +47,10 @@ def use_up_version_tags(cls):
         assert cls.scratch == count
 
 
-def run_python(source, python=sys.executable, **options):
+def run_python(source, python=sys.executable, timeout=300, **options):
     """Runs `source` in a process of its own, so that a crash fails one test, and returns its output."""
     command = [python, "-X", "faulthandler", "-c", textwrap.dedent(source)]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+    done = subprocess.run(command, capture_output=True, text=True, timeout=timeout, **options)
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()
 

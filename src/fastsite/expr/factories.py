@@ -11,8 +11,8 @@ from .._fastsite import Array, Binder, ValueType, int64
 from . import nodes, reducible
 from .base import Node, Part
 from .nodes import EMPTY, Binary, Constant, LabelTarget, Span, Variable
-from .operators import BINARY, UNARY
-from .types import KIND_OF, check_assignable, common_type, element_type, never, void, zero_of
+from .operators import BINARY, UNARY, find_operator
+from .types import KIND_OF, check_assignable, check_storable, common_type, element_type, never, void, zero_of
 
 _MISSING: Any = object()
 _ITEMS_CHECKED = 16  # so that each use of a large table as a constant stays cheap
@@ -113,7 +113,7 @@ def assign(target: Node, value: object) -> Node:
 
 def update(op: str, target: Node, value: object, *, post: bool = False) -> Node:
     """Compound assignment: `update("add", x, 1)` is `x += 1`. With `post`, it gives the old value, like `x++`."""
-    return _on_target(target, lambda bare: reducible.Update(op, bare, _like(value, bare), post))
+    return _on_target(target, lambda bare: reducible.Update(op, bare, _like(value, bare), bool(post)))
 
 
 def unpack(iterable: object, variables: Iterable[Variable], star: int | None = None) -> reducible.Unpack:
@@ -131,6 +131,7 @@ def delete(target: Node) -> Node:
 
 def binary(op: str, left: object, right: object) -> Binary:
     """Any binary operator, by the name of its factory."""
+    find_operator(BINARY, op)
     return _binary_factory(op)(left, right)
 
 
@@ -195,12 +196,12 @@ def coalesce(first: object, *rest: object) -> Node:
 
 def convert(operand: object, type: builtins.type, *, wrapping: bool = False) -> nodes.Convert:
     """Checks, boxes, unboxes or changes the type of a value."""
-    return nodes.Convert(as_node(operand), type, wrapping)
+    return nodes.Convert(as_node(operand), type, bool(wrapping))
 
 
 def type_is(operand: object, classes: object, *, exact: bool = False) -> nodes.TypeIs:
     """`isinstance(operand, classes)` or, if `exact`, `type(operand) is classes`."""
-    return nodes.TypeIs(as_node(operand), as_node(classes), exact)
+    return nodes.TypeIs(as_node(operand), as_node(classes), bool(exact))
 
 
 def type_as(operand: object, cls: type) -> reducible.TypeAs:
@@ -230,6 +231,7 @@ def slice_(start: object = None, stop: object = None, step: object = None) -> no
 
 def array(item_type: type, *items: object) -> reducible.New:
     """A new `Array[item_type]` of these items."""
+    check_storable(item_type, "an array's items")
     checked = [item if isinstance(item, nodes.Star) else as_node(item, item_type) for item in items]
     for item in checked:
         if isinstance(item, Node):
@@ -490,7 +492,7 @@ def lambda_(
             break
     body = body if isinstance(body, (Node, nodes.Deferred)) else as_node(body, returns)
     return nodes.Lambda(
-        parameters, body, name, returns, defaults, generator, asynchronous, None, qualname, doc, namespace
+        parameters, body, name, returns, defaults, bool(generator), bool(asynchronous), None, qualname, doc, namespace
     )
 
 

@@ -78,9 +78,11 @@ class Constant(Node):
 
     def check(self) -> builtins.type:
         cls = self.type
-        if cls in KIND_OF:
+        if cls is object:
+            return cls
+        if type(cls) is ValueType and cls in KIND_OF:
             set_field(self, "value", cls(self.value))
-        elif cls is not object and not (cls is void and self.value is None):
+        elif not (cls is void and self.value is None):
             check_storable(cls, "a constant")
             if not isinstance(self.value, cls):
                 raise TypeError(f"the constant {self.value!r} is not a {name_of(cls)}")

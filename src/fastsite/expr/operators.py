@@ -73,7 +73,7 @@ UNARY = {
 
 
 def find_operator(table: dict[str, Operator], name: str) -> Operator:
-    if name not in table:
+    if not isinstance(name, str) or name not in table:
         raise ValueError(f"{name!r} is not one of the operators {', '.join(table)}")
     return table[name]
 

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from functools import partial
 from types import CellType as Cell
 from typing import Any, ClassVar
 from weakref import WeakValueDictionary
 
 from .base import Part, substitute
+from .factories import as_node
 from .nodes import EMPTY, Deferred, Variable
 from .visitor import children_of
 
@@ -44,6 +46,8 @@ def reduce_part(tree: Part) -> Any:
         return "EMPTY"
     if isinstance(tree, Variable) and tree.cell is not None:
         return type(tree), substitute(tree.fields, Cell, PickledCell.of)
+    if isinstance(tree, Deferred):
+        return Deferred, (partial(as_node, tree.force()), tree.captures)
     if tree._is_leaf:
         return type(tree), tree.fields
     # Leaves are left to pickle, so that a variable is still one variable when several trees use it.

@@ -57,7 +57,7 @@ class Update(Reducible):
     post: bool = False
 
     def reduce(self) -> Node:
-        if self.op not in WRAPPING:
+        if not isinstance(self.op, str) or self.op not in WRAPPING:
             find_operator(ARITHMETIC, self.op)
         target = self.target
         check_target(target, "assign to")
