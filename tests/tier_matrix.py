@@ -13,7 +13,7 @@ import pytest
 
 import fastsite as fs
 
-FOLDERS = [Path(__file__).parent / name for name in ("binding", "compiler", "expr", "hosting", "languages")]
+FOLDERS = [Path(__file__).parent / name for name in ("binding", "compiler", "expr", "hosting", "languages", "quoting")]
 SWITCHES = {
     "native": lambda dice: "native",
     "second": lambda dice: "threshold=1",

@@ -11,12 +11,13 @@ def imported(path):
     return module
 
 
-def defined(source, **names):
+def defined(source, namespace=None, filename=None, **names):
     """Runs text whose source can be found afterwards, as in a notebook."""
-    filename = f"<cell {next(_NUMBERS)}>"
+    namespace, filename = {} if namespace is None else namespace, filename or f"<cell {next(_NUMBERS)}>"
     linecache.cache[filename] = len(source), None, source.splitlines(keepends=True), filename
-    exec(compile(source, filename, "exec"), names)
-    return names
+    namespace |= names
+    exec(compile(source, filename, "exec"), namespace)
+    return namespace
 
 
 def outcome(function, *args):

@@ -1,11 +1,13 @@
-"""Random arithmetic on static types, with CPython as the oracle."""
+"""Random arithmetic on static types, and random programs, with CPython as the oracle."""
 
+import ast
 import random
 
 import pytest
 
 import fastsite as fs
 
+from tests.languages.python.random_programs import program, transcript
 from .support import defined, outcome
 
 INTEGERS = ["int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"]
@@ -68,7 +70,7 @@ def f(xs: Array[{types[0]}], ys: Array[{types[1]}]):
     return {expression(rng, [*leaves, "i"], 2)}
 """
     function = defined(source, **NAMES)["f"]
-    compiled = fs.compile(function, tier="interpret")
+    compiled = fs.compile(function)
     for _ in range(12):
         arguments = [fs.Array[NAMES[name]]([value(rng, name), value(rng, name)]) for name in types]
         assert outcome(compiled, *arguments) == outcome(function, *arguments), (source, arguments)
@@ -83,7 +85,7 @@ def f(a: {types[0]}, b: {types[1]}, xs: Array[{types[2]}]) -> {types[3]}:
     return {expression(rng, ["a", "b", "c", "xs[0]"], 2)}
 """.replace("** -1", "** 1")
     function = defined(source, **NAMES)["f"]
-    compiled = fs.compile(function, tier="interpret")
+    compiled = fs.compile(function)
     for _ in range(12):
         arguments = value(rng, types[0]), value(rng, types[1]), fs.Array[NAMES[types[2]]]([value(rng, types[2])])
         expected = outcome(lambda: NAMES[types[3]](function(*arguments)))  # noqa: B023
@@ -96,10 +98,32 @@ def check_wrapping(rng):
     body = expression(rng, ["a", "b", "xs[0]"], 3, ["+", "-", "*", "&", "|", "^"], LITERALS[:-2])
     source = f"def f(a: {name}, b: {name}, xs: Array[{item}]) -> {name}:\n    return {body}"
     function = defined(source, **NAMES)["f"]
-    compiled = fs.compile(function, wrapping=True, tier="interpret")
+    compiled = fs.compile(function, wrapping=True)
     for _ in range(12):
         arguments = value(rng, name), value(rng, name), fs.Array[NAMES[item]]([value(rng, item)])
         assert compiled(*arguments) == NAMES[name].wrap(function(*arguments)), (source, arguments)
+
+
+def check_program(rng):
+    """Ordinary code keeps its meaning, whether or not an annotation turns on the inference of types."""
+    start, *blocks, end = ast.parse(program(rng.randrange(10**6))).body
+    functions = [start]
+    for block in blocks:
+        function, call = ast.parse(f"@quoted\ndef block():\n    unused: {rng.choice(['int', 'int8'])}\nblock()").body
+        function.body += start, block, end
+        functions += function, call
+    source = ast.unparse(ast.Module(functions, []))
+
+    def run_with(quoted):
+        return transcript(source, lambda _, names: defined(source, names, "<program>", quoted=quoted, **NAMES))
+
+    assert run_with(fs.compile) == run_with(lambda function: function), source
+
+
+@pytest.mark.parametrize("seeds", [range(15), pytest.param(range(15, 600), marks=pytest.mark.slow)], ids=len)
+def test_random_programs(seeds):
+    for seed in seeds:
+        check_program(random.Random(seed))
 
 
 @pytest.mark.parametrize("check", [check_undeclared, check_declared, check_wrapping])

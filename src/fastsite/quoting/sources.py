@@ -142,11 +142,14 @@ def definition_of(function: Any) -> Definition:
     found = [
         each for each in file.functions.get((code.co_name, code.co_firstlineno), ()) if _could_be(each[0], function)
     ]
-    if has_changed or not found:
-        raise refusal(f"line {code.co_firstlineno} of {code.co_filename} has changed since it was loaded")
+    place = f"line {code.co_firstlineno} of {code.co_filename}"
+    if not found:
+        raise refusal(f"{place} has no such function, or the file has changed since it was loaded")
+    if has_changed:
+        raise refusal(f"{place} has changed since it was loaded")
     # A lambda's code is also within the body of each lambda around it.
     node, class_name = max(found, key=lambda each: _range_of(each[0])[0])
     if any(_range_of(each)[1] < _range_of(node)[1] for each, _ in found):
-        raise refusal(f"line {code.co_firstlineno} of {code.co_filename} has several lambdas that it could be")
+        raise refusal(f"{place} has several lambdas that it could be")
     are_text = bool(code.co_flags & __future__.annotations.compiler_flag)
     return Definition(node, code.co_filename, class_name, code.co_qualname, are_text, frozenset(file.module_names))
