@@ -229,3 +229,13 @@ def test_asynchronous_generators():
     dropped = []
     asyncio.run(main(function_of(tree), dropped))
     assert dropped == ["finally"]
+
+
+def test_a_generator_sees_its_callers_exception_again_after_handling_its_own():
+    made = function_of(
+        lambda: E.block(E.try_(E.throw(KeyError), E.catch(KeyError, 0)), E.yield_(E.call(sys.exception)))
+    )()
+    try:
+        raise OSError
+    except OSError as error:
+        assert next(made) is error

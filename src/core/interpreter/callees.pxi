@@ -25,6 +25,7 @@ cdef void learn_callee(Frame* frame, Instruction* pc) noexcept:
     cdef bint is_first = not place.seen
     if is_first:
         place.seen = 1 << PAIR_OTHER
+    is_plain_class(type_of(callee))  # which a call with no binder would otherwise never ask
     if is_class(callee):
         if is_time_to_learn(pc):
             remember_constructor(place, pc, <PyTypeObject*>callee)

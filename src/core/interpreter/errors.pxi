@@ -51,7 +51,8 @@ cdef PyObject* swap_handled(Machine* machine, PyObject* error) except NULL:
     if error != NONE_OBJECT and not is_exception(error):
         raise TypeError("only an exception can be handled")
     cdef PyObject* before = machine.state.exc_info.exc_value
-    machine.state.exc_info.exc_value = new_ref(error)
+    # From 3.13 only NULL lets a generator see the exception that its caller is handling.
+    machine.state.exc_info.exc_value = NULL if error == NONE_OBJECT else new_ref(error)
     return new_ref(NONE_OBJECT) if before == NULL else before
 
 
