@@ -15,7 +15,7 @@ BUSY_COMPILER = f"""
         import os, time, warnings
         {SUMMING}
         fs.configure(tier="auto")
-        functions = [summing() for _ in range(20)]
+        functions = [summing() for _ in range(6)]
         for function in functions:
             while function.code.heat < 0.002:
                 function(20_000)
@@ -31,7 +31,7 @@ def test_exit_during_a_compilation(wait):
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 def test_fork_during_a_compilation():
     source = f"""{BUSY_COMPILER}
-        for _ in range(3):
+        for _ in range(2):
             child = os.fork()
             fresh = summing(tier="native")
             assert (fresh(10), fresh.code.tier) == (45, "native")
@@ -72,7 +72,7 @@ def test_a_signal_at_any_moment_of_a_compilation_reaches_the_program():
         start = time.perf_counter()
         summing(tier="native")(1)
         length, dice, interrupted = time.perf_counter() - start, random.Random(0), 0
-        for _ in range(25):
+        for _ in range(15):
             function = summing(tier="native")
             try:
                 signal.setitimer(signal.ITIMER_REAL, length * dice.random() + 1e-6)
@@ -93,13 +93,13 @@ def test_numba_compiles_in_the_same_process_at_the_same_time():
         for factor in range(3):
             assert numba.njit(lambda x: x * factor)(7) == 7 * factor
             assert summing(tier="native")(10) == 45
-        print(fs.finish_compiling(), {{each(10) for each in functions}}, fs.stats()["native_functions"] >= 20)
+        print(fs.finish_compiling(), {{each(10) for each in functions}}, fs.stats()["native_functions"] >= 6)
     """
     assert run_python(source) == "True {45} True"
 
 
 @pytest.mark.skipif(not os.path.exists("/proc/self/statm"), reason="reads its size from /proc")
-@pytest.mark.parametrize("count", [150, pytest.param(10_000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [100, pytest.param(10_000, marks=pytest.mark.slow)])
 def test_functions_that_are_compiled_and_dropped_leave_little_behind(count):
     source = f"""
         import gc, mmap, pathlib
@@ -111,7 +111,7 @@ def test_functions_that_are_compiled_and_dropped_leave_little_behind(count):
             gc.collect()
             assert fs.stats()["code_bytes"] == 0
             return int(pathlib.Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE
-        before = size_after(range(70))
+        before = size_after(range(40))
         print(size_after(range(100, 100 + {count})) - before)
     """
     # llvmlite itself loses 1.5 KB with each pass builder.

@@ -73,12 +73,11 @@ def test_finish_compiling_takes_the_warm_functions(tier, expected):
 
 def test_a_hot_loop_is_compiled_in_the_background_and_a_short_run_loads_nothing():
     source = f"""
-        import sys, threading
+        import sys, threading, time
         {SUMMING}
         summing()(100_000)
         assert not any(name.startswith("llvmlite") or name.endswith("scheduler") for name in sys.modules)
         assert threading.active_count() == 1
-        inner = summing()
         def is_native():
             return outer.code.tier == "native"
         i = E.variable("i", fs.int64)
@@ -86,7 +85,10 @@ def test_a_hot_loop_is_compiled_in_the_background_and_a_short_run_loads_nothing(
         outer = fs.compile(E.block(body, variables=[i]))
         with fs.limits(seconds=200):
             outer()
-        print(outer.code.history[-1])
+        print(outer.code.history[0])
+        while outer.code.is_draft:
+            time.sleep(0.01)
+        assert outer.code.history[1].startswith("refined") and outer() is None
     """
     assert run_python(source, env={**os.environ, "FASTSITE_TIER": "auto"}).endswith("ms in the interpreter")
 

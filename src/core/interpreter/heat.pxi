@@ -23,11 +23,11 @@ cdef inline bint must_pause(Machine* machine) noexcept:
 
 cdef inline int note_step(Code code, bint is_call) except -1:
     if unlikely(fs_guest_thread.countdown < 0 or code.is_counting):
-        return count_step(code, is_call) if code.is_counting else take_sample(code)
+        return count_step(code, is_call) if code.is_counting else take_sample(code, is_call)
     return 0
 
 
-cdef int take_sample(Code code) except -1:
+cdef int take_sample(Code code, bint is_call) except -1:
     global heat_of_all_code
     cdef GuestThread* thread = &fs_guest_thread
     if thread.single_steps > 0:
@@ -35,16 +35,24 @@ cdef int take_sample(Code code) except -1:
         return 0
     cdef double now = fs_seconds(False)
     cdef double heat = min(now - thread.sampled_at, thread.sample_steps * MOST_SECONDS_PER_STEP)
-    code.heat += heat
     code.sampled_steps += thread.sample_steps
     heat_of_all_code += heat
     thread.dice = thread.dice * 1664525U + 1013904223U
     thread.countdown = thread.sample_steps = LEAST_STEPS_PER_SAMPLE + (thread.dice >> 16) % LEAST_STEPS_PER_SAMPLE
     thread.sampled_at = now
+    if is_call and thread.entry != NULL:
+        # The time between steps is as likely the caller's, and compiling that may inline the callee.
+        add_heat(<Code>(<Frame*>thread.entry).innermost.body.code, heat)
+    add_heat(code, heat)
+    give_way()
+    return 0
+
+
+cdef int add_heat(Code code, double heat) except -1:
+    code.heat += heat
     if 0 < code.watched_heat <= code.heat:
         code.watched_heat = 0
         tell_code(code, "warmed")
-    give_way()
     return 0
 
 
@@ -98,6 +106,7 @@ def stack_room() -> int:
 
 cdef double LONGEST_PAUSE = 0.005
 cdef double seconds_to_give = 0
+cdef double seconds_given = 0
 
 
 def claim_right_of_way(double seconds, /) -> float:
@@ -107,13 +116,18 @@ def claim_right_of_way(double seconds, /) -> float:
     return left
 
 
+def total_pause() -> float:
+    """The seconds that guests have stood back."""
+    return seconds_given
+
+
 cdef inline void give_way() noexcept:
     if unlikely(seconds_to_give > 0):
         stand_back(&fs_guest_thread)
 
 
 cdef void stand_back(GuestThread* thread) noexcept:
-    global seconds_to_give
+    global seconds_to_give, seconds_given
     cdef double start = fs_seconds(False)
     if start < thread.busy_until:
         return
@@ -121,6 +135,7 @@ cdef void stand_back(GuestThread* thread) noexcept:
         fs_sleep_while_positive(&seconds_to_give, min(seconds_to_give, LONGEST_PAUSE))
     cdef double paused = fs_seconds(False) - start
     seconds_to_give -= paused
+    seconds_given += paused
     thread.busy_until = start + 2 * paused
     thread.sampled_at += paused
 

@@ -6,14 +6,23 @@ import mmap
 import os
 import weakref
 from collections.abc import Collection, Mapping
+from enum import IntEnum
 from typing import TYPE_CHECKING
 
 from ..._fastsite import Lifeline
 from ..tiering.settings import settings
-from .turns import lock
+from .turns import lock, turn
 
 if TYPE_CHECKING:
     from . import llvm
+
+
+class Effort(IntEnum):
+    """How hard LLVM works. The number is the level of its back end."""
+
+    DRAFT = 0
+    USUAL = 1
+    LOOPS = 2  # with the passes that move, unroll and vectorize
 
 
 class LinkError(RuntimeError):
@@ -27,11 +36,11 @@ class OutOfCodeMemory(MemoryError):
 class MachineCode:
     """Linked functions, which can be called for as long as this object lives."""
 
-    __slots__ = ("_addresses", "_keep", "_lifeline", "_vectorize", "size", "text")
+    __slots__ = ("_addresses", "_keep", "_lifeline", "effort", "size", "text")
 
-    def __init__(self, text: str, vectorize: bool, addresses: dict[str, int], size: int, keep: object) -> None:
-        self.text, self.size = text, size
-        self._vectorize, self._addresses, self._keep = vectorize, addresses, keep
+    def __init__(self, text: str, effort: Effort, addresses: dict[str, int], size: int, keep: object) -> None:
+        self.text, self.effort, self.size = text, effort, size
+        self._addresses, self._keep = addresses, keep
         # The collector finalizes garbage, and clears weak references to it, before other garbage has stopped
         # calling it. It does not know of a lifeline, which dies only when this object is really freed.
         self._lifeline = Lifeline()
@@ -41,16 +50,16 @@ class MachineCode:
 
     def optimized(self) -> str:
         """The text after LLVM's passes. This and the assembly are made again on request, to save memory."""
-        with lock:
+        with turn():
             from . import llvm
 
-            return llvm.optimized_text(self.text, self._vectorize)
+            return llvm.optimized_text(self.text, self.effort)
 
     def assembly(self) -> str:
-        with lock:
+        with turn():
             from . import llvm
 
-            return llvm.assembly(self.text, self._vectorize)
+            return llvm.assembly(self.text, self.effort)
 
 
 class CodeMemory:
@@ -70,11 +79,15 @@ class CodeMemory:
             raise OutOfCodeMemory(f"machine code may take {settings.code_memory:,} bytes, and {self.used:,} are in use")
 
     def sweep(self) -> None:
-        with lock:
-            while self._dead:
-                library, size = self._loaded.pop(self._dead.pop())
-                self.used -= size
-                library.unload()
+        """It waits for no compilation, since that has swept already."""
+        if lock.acquire(blocking=False):
+            try:
+                while self._dead:
+                    library, size = self._loaded.pop(self._dead.pop())
+                    self.used -= size
+                    library.unload()
+            finally:
+                lock.release()
 
 
 memory = CodeMemory()
@@ -87,11 +100,11 @@ def link(
     *,
     name: str = "",
     keep: object = None,
-    vectorize: bool = False,
+    effort: Effort = Effort.USUAL,
 ) -> MachineCode:
     """Compile a module, whose declarations are found in `symbols` or else in the process.
 
-    `name` is for profilers, `keep` lives as long as the code, and `vectorize` spends longer on loops over arrays.
+    `name` is for profilers, and `keep` lives as long as the code.
     """
     with lock:
         memory.sweep()
@@ -99,7 +112,7 @@ def link(
         from . import llvm
 
         try:
-            image = llvm.object_code(text, vectorize)
+            image = llvm.object_code(text, effort)
             size = _mapped_size(image)
             memory.require(size)
             library = llvm.Library(image, symbols or {}, exports)
@@ -107,7 +120,7 @@ def link(
             if type(error) is not RuntimeError:
                 raise
             raise LinkError(str(error)) from None
-        code = MachineCode(text, vectorize, {export: library.address(export) for export in exports}, size, keep)
+        code = MachineCode(text, effort, {export: library.address(export) for export in exports}, size, keep)
         memory.add(code, library)
         if os.environ.get("FASTSITE_PERF"):
             _write_perf_map(name, code._addresses, llvm.text_size(image))
@@ -130,9 +143,3 @@ def _write_perf_map(name: str, addresses: dict[str, int], text_size: int) -> Non
     with open(f"/tmp/perf-{os.getpid()}.map", "a", encoding="utf-8", errors="replace") as file:
         for export, start, end in zip(exports, starts, ends, strict=True):
             file.write(f"{start:x} {end - start:x} fastsite::{' '.join(name.split())}::{export}\n")
-
-
-def load() -> None:
-    """Load LLVM now, and not at the first link."""
-    with lock:
-        from . import llvm  # noqa: F401

@@ -7,52 +7,57 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from itertools import count
+from time import thread_time
 from typing import Any
 
 from llvmlite import binding
 from llvmlite.binding import ffi
 
-from .turns import locks_held_across_forks, long_call
+from ..._fastsite import claim_right_of_way
+from . import turns
+from .engine import Effort
 
 # A linker keeps the name and the tables of each library that it has unloaded, until it is itself disposed of.
 LIBRARIES_PER_LINKER = 32
+# A draft of so many characters takes about a switch interval.
+LONG_DRAFT = 150_000
 
 binding.initialize_native_target()
 binding.initialize_native_asmprinter()
 
 # llvmlite holds this during each call of LLVM, whoever makes it.
-locks_held_across_forks.append(ffi.lib._lock)
+turns.locks_held_across_forks.append(ffi.lib._lock)
 
 
-def _host_machine() -> Any:
+@cache
+def _host_machine(effort: Effort) -> Any:
     try:
         features = binding.get_host_cpu_features().flatten()
     except RuntimeError:  # LLVM cannot read them on every system
         features = ""
     target = binding.Target.from_triple(binding.get_process_triple())
-    return target.create_target_machine(binding.get_host_cpu_name(), features, opt=2, reloc="pic", codemodel="small")
+    return target.create_target_machine(binding.get_host_cpu_name(), features, int(effort), "pic", "small")
 
 
-_machine = _host_machine()
-_HEADER = f'target triple = "{_machine.triple}" target datalayout = "{_machine.target_data}" '
+@cache
+def _header() -> str:
+    machine = _host_machine(Effort.DRAFT)
+    return f'target triple = "{machine.triple}" target datalayout = "{machine.target_data}" '
 
 
-@contextmanager
-def _optimized(text: str, vectorize: bool) -> Iterator[Any]:
-    # A context keeps every constant and type that it has seen, so each module has its own.
-    with ExitStack() as stack:
-        context = stack.enter_context(binding.create_context())
-        module = stack.enter_context(binding.parse_assembly(_HEADER + text, context))
-        module.verify()
-        options = stack.enter_context(binding.create_pipeline_tuning_options(2 if vectorize else 1))
-        options.loop_vectorization = options.loop_interleaving = options.loop_unrolling = vectorize
-        builder = stack.enter_context(binding.create_pass_builder(_machine, options))
-        passes = builder.getModulePassManager()
-        stack.callback(_dispose_of_passes, passes)
-        with long_call():
-            passes.run(module, builder)
-        yield module
+def _passes(builder: Any, effort: Effort) -> Any:
+    """The code generator has removed what it can itself, so a full pipeline would double the time and gain little."""
+    if effort == Effort.LOOPS:
+        return builder.getModulePassManager()
+    passes = binding.create_new_module_pass_manager()
+    passes.add_sroa_pass()
+    passes.add_simplify_cfg_pass()
+    if effort == Effort.USUAL:
+        passes.add_instruction_combine_pass()
+        passes.add_simplify_cfg_pass()
+    return passes
 
 
 def _dispose_of_passes(passes: Any) -> None:
@@ -61,19 +66,53 @@ def _dispose_of_passes(passes: Any) -> None:
     passes.detach()
 
 
-def object_code(text: str, vectorize: bool) -> bytes:
-    with _optimized(text, vectorize) as module, long_call():
-        return bytes(_machine.emit_object(module))
+@contextmanager
+def _long_call(text: str, effort: Effort) -> Iterator[None]:
+    """Lets guests have the GIL during the next call of LLVM, if that will outlast the wait to get it back."""
+    if turns.pacer is None or (effort == Effort.DRAFT and len(text) < LONG_DRAFT):
+        yield
+        return
+    start, claim = thread_time(), claim_right_of_way(0)
+    callbacks = (lambda: None), (lambda: claim_right_of_way(claim))
+    with ffi.lib._lock:
+        ffi.register_lock_callback(*callbacks)
+        try:
+            yield
+        finally:
+            ffi.unregister_lock_callback(*callbacks)
+            turns.seconds_without_gil += thread_time() - start
 
 
-def optimized_text(text: str, vectorize: bool) -> str:
-    with _optimized(text, vectorize) as module:
+@contextmanager
+def _optimized(text: str, effort: Effort) -> Iterator[Any]:
+    # A context keeps every constant and type that it has seen, so each module has its own.
+    with ExitStack() as stack:
+        context = stack.enter_context(binding.create_context())
+        module = stack.enter_context(binding.parse_assembly(_header() + text, context))
+        module.verify()
+        options = stack.enter_context(binding.create_pipeline_tuning_options(2))
+        options.loop_vectorization = options.loop_interleaving = options.loop_unrolling = True
+        builder = stack.enter_context(binding.create_pass_builder(_host_machine(effort), options))
+        passes = _passes(builder, effort)
+        stack.callback(_dispose_of_passes, passes)
+        with _long_call("" if effort == Effort.DRAFT else text, effort):
+            passes.run(module, builder)
+        yield module
+
+
+def object_code(text: str, effort: Effort) -> bytes:
+    with _optimized(text, effort) as module, _long_call(text, effort):
+        return bytes(_host_machine(effort).emit_object(module))
+
+
+def optimized_text(text: str, effort: Effort) -> str:
+    with _optimized(text, effort) as module:
         return str(module)
 
 
-def assembly(text: str, vectorize: bool) -> str:
-    with _optimized(text, vectorize) as module:
-        return str(_machine.emit_assembly(module))
+def assembly(text: str, effort: Effort) -> str:
+    with _optimized(text, effort) as module:
+        return str(_host_machine(effort).emit_assembly(module))
 
 
 def text_size(image: bytes) -> int:

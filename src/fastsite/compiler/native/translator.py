@@ -14,6 +14,7 @@ from .loops import Outlines
 from .operands import Operands
 from .profile import Activation, Profile
 from .text import FALSE, TRUE
+from .turns import keep_pace
 from .values import UNSET, Key, Value, constant_value
 
 ENTRY_NAME = "run"
@@ -82,6 +83,7 @@ class Translator(Operands):
         self.is_open = False  # whether control reaches the end of the present block
         self.kept: list[object] = []  # what the machine code needs alive
         self.deepest = self.size = 0
+        self.has_kernels = False
         self.first = self.block
         self.thread = self.load("ptr", "%machine", L.machine_thread)
         self.breaker = self.load("ptr", "%machine", L.machine_breaker)
@@ -188,6 +190,7 @@ class Translator(Operands):
         instruction = self.instruction
         form = FORMS.get(instruction.operation.name)
         self.size += 1
+        keep_pace()
         ways: list[Way | None] = [None] if form is None else list(form(self, *instruction.operands))
         if (
             instruction.operation.helper is not None

@@ -4,11 +4,8 @@ from __future__ import annotations
 
 import os
 from _thread import RLock
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
-from time import thread_time
-
-from ..._fastsite import claim_right_of_way
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 
 lock = RLock()
 """Held for a whole compilation, with its imports, and for any other use of LLVM."""
@@ -16,19 +13,27 @@ lock = RLock()
 locks_held_across_forks: list[AbstractContextManager[object]] = [lock]
 """One that another thread held at a fork would stay held in the child."""
 
-seconds_in_llvm = 0.0
+pacer: Callable[[], None] | None = None
+"""Set by a compilation in the background, which it holds up while that has taken more than its share of time."""
+
+is_wanted = False
+"""Whether a thread of the program waits for the lock, so that its holder must not dawdle."""
+
+seconds_without_gil = 0.0
+"""The time that compilations in the background have spent in long calls of LLVM."""
 
 
-@contextmanager
-def long_call() -> Iterator[None]:
-    """Surrounds a call of LLVM that is long enough for guests to make use of the GIL."""
-    global seconds_in_llvm
-    start, claim = thread_time(), claim_right_of_way(0)
-    try:
-        yield
-    finally:
-        claim_right_of_way(claim)
-        seconds_in_llvm += thread_time() - start
+def turn() -> AbstractContextManager[object]:
+    """The lock, for a thread of the program."""
+    global is_wanted
+    is_wanted = True
+    return lock
+
+
+def keep_pace() -> None:
+    """The code generator calls this between instructions."""
+    if pacer is not None:
+        pacer()
 
 
 def _before_fork() -> None:

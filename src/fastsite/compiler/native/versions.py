@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ..._fastsite import Code, install_native
 from . import engine, forms  # noqa: F401  (the forms register themselves)
+from .engine import Effort
 from .layout import HELPERS
 from .translator import ENTRY_NAME, Study, Translator
 
@@ -28,9 +29,9 @@ class Risk(NamedTuple):
 class Version:
     """It lives as long as its function, since a replaced version may still be running."""
 
-    __slots__ = ("doubts", "kept", "machine_code", "risks", "table")
+    __slots__ = ("doubts", "draft", "effort", "kept", "machine_code", "name", "risks", "symbols", "table")
 
-    def __init__(self, study: Study, translator: Translator, text: str, name: str) -> None:
+    def __init__(self, study: Study, translator: Translator, text: str, name: str, draft: bool) -> None:
         self.table = array("q", translator.table)
         self.doubts, self.kept = study.doubts, translator.kept
         self.risks = [
@@ -38,9 +39,20 @@ class Version:
             for each in translator.all_exits
         ]
         self.risks += [Risk(counter, study.root.code, ~index, None) for index, counter in translator.refusals]
-        symbols = {name: address for name, address in HELPERS.items() if name in translator.declarations}
-        symbols["table"] = self.table.buffer_info()[0]
-        self.machine_code = engine.link(text, symbols, [ENTRY_NAME], name=name)
+        self.symbols = {name: address for name, address in HELPERS.items() if name in translator.declarations}
+        self.symbols["table"] = self.table.buffer_info()[0]
+        self.name, self.effort = name, Effort.LOOPS if translator.has_kernels else Effort.USUAL
+        self.draft: engine.MachineCode | None = None  # one that has been refined may still be running
+        self.machine_code = self._link(text, Effort.DRAFT if draft else self.effort)
+
+    def _link(self, text: str, effort: Effort) -> engine.MachineCode:
+        return engine.link(text, self.symbols, [ENTRY_NAME], name=self.name, effort=effort)
+
+    def refine(self, code: Code) -> None:
+        """Replace a draft with the best that LLVM can make of the same text."""
+        self.draft, self.machine_code = self.machine_code, self._link(self.machine_code.text, self.effort)
+        if code.is_native:
+            install_native(code, self, self.machine_code[ENTRY_NAME])
 
     def add_doubts(self, study: Study) -> None:
         """Doubts what has failed here without teaching the interpreter anything, since it would fail again."""
@@ -54,7 +66,7 @@ class Version:
                 study.doubts[place] = study.doubts.get(place, 0) + 1
 
 
-def compile_version(code: Code, speculate: bool) -> None:
+def compile_version(code: Code, speculate: bool, draft: bool) -> None:
     study = Study(code, speculate)
     for last in (code.native_versions or [])[-1:]:
         last.add_doubts(study)
@@ -63,5 +75,5 @@ def compile_version(code: Code, speculate: bool) -> None:
         text = translator.write()
         if translator.is_settled:
             break
-    version = Version(study, translator, text, str(code.describe("__qualname__")))  # type: ignore[attr-defined]
+    version = Version(study, translator, text, str(code.describe("__qualname__")), draft)  # type: ignore[attr-defined]
     install_native(code, version, version.machine_code[ENTRY_NAME])

@@ -1,4 +1,4 @@
-"""How much of the program's time compiling may take.
+"""How much of the program's time compiling in the background may take.
 
 Compiling spends from a purse. A small share of the time that passes goes into it, so that a program which gains nothing
 loses little; and so does a low estimate of what the compiled functions are saving.
@@ -7,22 +7,33 @@ loses little; and so does a low estimate of what the compiled functions are savi
 from __future__ import annotations
 
 import os
-from time import monotonic
+from time import monotonic, thread_time
 
-from ..._fastsite import total_heat
+from ..._fastsite import total_heat, total_pause
+from ..native import turns
 from .tiered_code import TieredCode
 
-SHARE_OF_TIME = 0.06
+SHARE_OF_TIME = 0.07
 # Native code saves at least this much of each step, though never more than this share of a function's time.
 SAVED_PER_STEP = 10e-9
 MOST_SHARE_SAVED = 0.5
 # A function is trusted to go on running for so many times as long as it has run already.
 HORIZON = 3
 
-# First guesses, in seconds. Measurements scale the cost of compiling from there.
-COST_OF_LOADING = 0.05
+# Guesses, in seconds. A draft that turns out dearer is held up on its way.
+COST_OF_LOADING = 0.055
 COST_OF_FUNCTION = 0.003
-COST_OF_INSTRUCTION = 0.0005
+COST_OF_INSTRUCTION = 0.0003
+COST_OF_REFINING_A_LINE = 15e-6
+
+
+def cost_of_draft(code: TieredCode) -> float:
+    return COST_OF_FUNCTION + COST_OF_INSTRUCTION * code.length
+
+
+def cost_of_refining(text: str) -> float:
+    """This is LLVM's time. It cannot be cut short, so a program that ends meanwhile waits for it."""
+    return COST_OF_FUNCTION + COST_OF_REFINING_A_LINE * text.count("\n")
 
 
 def _has_spare_core() -> bool:
@@ -32,24 +43,11 @@ def _has_spare_core() -> bool:
 class Budget:
     def __init__(self) -> None:
         self._start = self._updated = monotonic() - total_heat()
-        self._purse = 0.0
+        self._purse = self._paid = 0.0
+        self._meters = 0.0, 0.0
         self._savings: list[tuple[float, float]] = []
         """For each function compiled lately: the seconds that it saves each second, and until when."""
-        self._guessed = self._in_python = self._in_llvm = 0.0
-
-    @staticmethod
-    def _guess(code: TieredCode) -> float:
-        return COST_OF_FUNCTION + COST_OF_INSTRUCTION * code.length
-
-    def _burden(self, in_python: float, in_llvm: float, share_of_llvm: float) -> float:
-        """LLVM runs without the GIL, so with a core to spare only some of its time is the program's loss."""
-        return in_python + in_llvm * (share_of_llvm if _has_spare_core() else 1)
-
-    def cost(self, code: TieredCode) -> float:
-        """What the program would lose by compiling this now. If it ends meanwhile, it waits for LLVM."""
-        prior = 0.02
-        scale = self._guess(code) / (self._guessed + prior)
-        return self._burden((self._in_python + prior / 3) * scale, (self._in_llvm + prior * 2 / 3) * scale, 0.25)
+        self._is_llvm_free = False
 
     def balance(self) -> float:
         now, then = monotonic(), self._updated
@@ -59,17 +57,24 @@ class Budget:
         self._updated = now
         return self._purse
 
-    def spend(self, seconds: float) -> None:
-        self._purse -= seconds
+    def _read_meters(self) -> tuple[float, float]:
+        return thread_time() - (turns.seconds_without_gil if self._is_llvm_free else 0), total_pause()
 
-    def settle(self, code: TieredCode, in_python: float, in_llvm: float) -> None:
-        """Account for a compilation that took so long."""
+    def start_meter(self) -> None:
+        """Begin to count this thread's time."""
+        self._is_llvm_free = _has_spare_core()
+        self._meters = self._read_meters()
+        self._paid = 0.0
+
+    def charge(self) -> float:
+        """Pay for this thread's time so far, and give what was left as of the last `balance`."""
+        # On a busy machine, guests stand back for longer than this thread runs.
+        due = max([now - start for now, start in zip(self._read_meters(), self._meters, strict=True)])
+        self._purse, self._paid = self._purse + self._paid - due, due
+        return self._purse
+
+    def expect_savings(self, code: TieredCode) -> None:
         self.balance()
-        self.spend(self._burden(in_python, in_llvm, 0))
-        if code.is_native:
-            self._guessed += self._guess(code)
-            self._in_python += in_python
-            self._in_llvm += in_llvm
-            age = self._updated - self._start
-            saved = min(code.sampled_steps * SAVED_PER_STEP, code.heat * MOST_SHARE_SAVED)
-            self._savings.append((saved / age, self._updated + HORIZON * age))
+        age = self._updated - self._start
+        saved = min(code.sampled_steps * SAVED_PER_STEP, code.heat * MOST_SHARE_SAVED)
+        self._savings.append((saved / age, self._updated + HORIZON * age))

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import warnings
+from contextlib import suppress
 from time import thread_time
-from weakref import WeakSet
+from weakref import ref
 
 from ..._fastsite import stack_room
 from .. import native
 from ..native import engine
-from ..native.turns import lock
+from ..native.turns import lock, turn
 from .settings import MISSING_LLVM, has_llvm, settings
-from .tiered_code import MOST_COMPILATIONS, TieredCode
+from .tiered_code import MOST_COMPILATIONS, WARM, TieredCode, candidates
 
 # LLVM recurses, and does not check its stack.
 LEAST_STACK = 512 * 1024
@@ -21,14 +22,14 @@ class Totals:
     def __init__(self) -> None:
         self.compilations = self.recompilations = self.refusals = self.failures = 0
         self.seconds = 0.0
-        self.promoted: WeakSet[TieredCode] = WeakSet()
+        self.promoted: set[ref[TieredCode]] = set()
 
 
 totals = Totals()
 _under_way: list[TieredCode] = []
 
 
-def promote(code: TieredCode, cause: str) -> None:
+def promote(code: TieredCode, cause: str, draft: bool = False) -> None:
     """Compile the code, or else note why it stays interpreted."""
     with lock:
         if code.is_native:
@@ -36,27 +37,28 @@ def promote(code: TieredCode, cause: str) -> None:
         start = thread_time()
         try:
             _under_way.append(code)
-            if refusal := _attempt(code):
+            if refusal := _attempt(code, draft):
                 totals.refusals += 1
                 code.note(f"stays interpreted: {refusal}")
             else:
                 totals.compilations += 1
                 totals.recompilations += code.compilations > 1
-                totals.promoted.add(code)
-                code.note(f"compiled in {(thread_time() - start) * 1e3:.0f} ms, {cause}")
+                totals.promoted.add(ref(code, totals.promoted.discard))
+                code.note(f"{'drafted' if draft else 'compiled'} in {_since(start)}, {cause}")
+                _cool_inlined(code)
         finally:
             _under_way.clear()
             totals.seconds += thread_time() - start
 
 
-def _attempt(code: TieredCode) -> str | None:
+def _attempt(code: TieredCode, draft: bool) -> str | None:
     if not has_llvm():
         return MISSING_LLVM
     if code.length > settings.size_limit:
         return f"it has {code.length:,} instructions, and size_limit is {settings.size_limit:,}"
-    code.compilations += 1
     try:
-        native.compile_code(code, speculate=code.compilations < MOST_COMPILATIONS)
+        native.compile_code(code, code.compilations + 1 < MOST_COMPILATIONS, draft)
+        code.compilations += 1
     except engine.OutOfCodeMemory as error:
         return str(error)
     except Exception as error:
@@ -66,6 +68,29 @@ def _attempt(code: TieredCode) -> str | None:
         warnings.warn(f"{code!r} could not be compiled, and stays interpreted: {error!r}", RuntimeWarning, stacklevel=1)
         return f"the compiler failed with {error!r}"
     return None
+
+
+def _since(start: float) -> str:
+    return f"{(thread_time() - start) * 1e3:.0f} ms"
+
+
+def _cool_inlined(code: TieredCode) -> None:
+    """The heat of a callee may all have come from this caller, which now has its own copy."""
+    for callee in {risk.code for version in (code.native_versions or [])[-1:] for risk in version.risks}:
+        if isinstance(callee, TieredCode) and id(callee) in candidates and callee is not code:
+            callee.withdraw()
+            callee.heat = 0.0
+            callee.watch_heat(WARM)
+
+
+def refine(code: TieredCode) -> None:
+    start = thread_time()
+    with lock, suppress(engine.OutOfCodeMemory):
+        if code.is_draft and code.native_versions:
+            code.native_versions[-1].refine(code)
+            if code.is_native:
+                code.note(f"refined in {_since(start)}")
+    totals.seconds += thread_time() - start
 
 
 def _came_from_outside(error: Exception) -> bool:
@@ -88,7 +113,7 @@ def promote_in_passing(code: TieredCode) -> None:
 
         scheduler.insist(code, cause)
         return
-    with lock:
+    with turn():
         try:
             if _under_way:  # a finalizer or a signal handler has interrupted this thread's own compilation
                 code.count_steps(0)

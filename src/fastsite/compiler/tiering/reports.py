@@ -7,7 +7,6 @@ from typing import Any
 
 from ..._fastsite import total_heat
 from ..native import engine
-from ..native.turns import lock
 from .promotion import totals
 from .settings import MISSING_LLVM, has_llvm, settings
 from .tiered_code import TieredCode, candidates
@@ -15,15 +14,14 @@ from .tiered_code import TieredCode, candidates
 
 def stats() -> dict[str, Any]:
     """The settings of the process and what its tiers have done, as plain data."""
-    with lock:
-        engine.memory.sweep()
-        native_functions = sum([code.is_native for code in totals.promoted])
+    engine.memory.sweep()
+    promoted = [reference() for reference in totals.promoted.copy()]
     return {
         "settings": settings.as_options(),
         "llvm_loaded": f"{engine.__package__}.llvm" in sys.modules,
         "interpreted_seconds": total_heat(),
         "waiting_functions": len(candidates),
-        "native_functions": native_functions,
+        "native_functions": sum([code is not None and code.is_native for code in promoted]),
         "code_bytes": engine.memory.used,
         "compilations": totals.compilations,
         "recompilations": totals.recompilations,

@@ -1,148 +1,168 @@
-"""Chooses the next function to compile, and compiles it on a thread that lives only while there is such work."""
+"""Chooses what the compiler's thread does next.
+
+A hot function first gets a draft: machine code that LLVM makes ten times as fast as its best, and that runs about half
+as fast. The draft is refined when there is time to spare.
+"""
 
 from __future__ import annotations
 
 import os
-import sys
 import threading
-from contextlib import suppress
-from time import monotonic, thread_time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from time import monotonic
+from weakref import ref
 
 from ..._fastsite import claim_right_of_way, total_heat
 from ..native import turns
-from .budget import COST_OF_LOADING, Budget
-from .settings import has_llvm
+from .budget import COST_OF_LOADING, Budget, cost_of_draft, cost_of_refining
+from .compiler_thread import CompilerThread, Job
 from .tiered_code import TieredCode, candidates
 
-STACK_SIZE = 8 * 2**20
 SECONDS_BETWEEN_REVIEWS = 0.005
+NAP = 0.02
 # The most that guests stand back for one job, in case it is held up by something other than the GIL.
 RIGHT_OF_WAY = 0.2
 
-Job = tuple[TieredCode, str]
+
+class _Abandoned(BaseException):
+    """The process is ending."""
 
 
 class Scheduler:
     def __init__(self) -> None:
+        self._thread = CompilerThread(self._next_job)
         self._budget = Budget()
         self._is_loaded = False
         self._next_review = 0.0
         self._ordered: list[Job] = []
         """The jobs that are done whatever they cost."""
-        self._lock = threading.RLock()
-        self._thread: threading.Thread | None = None
-        """The latest. It is at work if `_is_working`."""
-        self._is_working = False
-        self._stops = 0
+        self._drafts: list[ref[TieredCode]] = []
+        self._hurry = threading.Event()
+        """Set while the program waits for the thread."""
+        self._forks = 0
+        self._is_exiting = False
 
     def review(self) -> None:
-        """Start work if there is any. Guests call this as they run, so it never waits."""
-        if self._is_working or monotonic() < self._next_review or not self._lock.acquire(blocking=False):
-            return
-        try:
+        """Start work if there is any. Guests call this as they run."""
+        if not self._thread.is_working and monotonic() >= self._next_review:
             self._next_review = monotonic() + SECONDS_BETWEEN_REVIEWS
-            if self._ordered or self._choose() is not None:
-                self._start()
-        finally:
-            self._lock.release()
+            with self._thread.lock:
+                if not self._thread.is_working and (self._ordered or self._drafts or self._choose()):
+                    self._start()
 
     def insist(self, code: TieredCode, cause: str) -> None:
-        with self._lock:
-            self._ordered.append((code, cause))
+        with self._thread.lock:
+            self._ordered.append(partial(self._compile, code, cause, draft=False))
             self._start()
 
     def finish(self, timeout: float | None) -> bool:
-        with self._lock:
-            self._ordered += [(code, f"{_cause(code)}, on request") for code in _waiting()]
-            if self._ordered:
+        with self._thread.lock:
+            self._ordered += [partial(self._compile_if_waiting, code) for code in _waiting()]
+            if self._ordered or self._drafts or self._thread.is_working:
+                self._hurry.set()
                 self._start()
-            thread = self._thread
-        _join(thread, timeout)
-        return not (self._ordered or (self._is_working and thread is self._thread))
+        return self._thread.join(timeout) and not self._ordered
 
     def stop(self) -> None:
-        """Let the job in hand end, and begin no other until `resume`."""
-        with self._lock:
-            self._stops += 1
-            thread = self._thread
-        _join(thread, None)
+        self._is_exiting = True
+        self._hurry.set()
+        self._thread.join()
 
-    def resume(self) -> None:
-        with self._lock:
-            self._stops -= 1
+    def before_fork(self) -> None:
+        """The drafts are refined first: machine code takes no samples, so nothing would start the thread again."""
+        with self._thread.lock:
+            self._forks += 1
+            if self._thread.is_working:
+                self._hurry.set()
+        self._thread.join()
 
-    def resume_in_child(self) -> None:
-        self._lock, self._stops = threading.RLock(), 0
+    def after_fork(self) -> None:
+        with self._thread.lock:
+            self._forks -= 1
+
+    def after_fork_in_child(self) -> None:
+        self._thread, self._hurry, self._forks = CompilerThread(self._next_job), threading.Event(), 0
+
+    def _start(self) -> None:
+        if not (self._forks or self._is_exiting):
+            self._thread.start()
 
     def _choose(self) -> TieredCode | None:
         """The function that would repay its cost soonest, if it has already taken as long and there is time for it."""
-        budget = self._budget
         loading = 0.0 if self._is_loaded else COST_OF_LOADING
-        balance = budget.balance() - loading
+        balance = self._budget.balance() - loading
         if balance < 0 or total_heat() < 2 * loading:
             return None
-        costs = {code: budget.cost(code) * 2**code.compilations for code in _waiting()}
-        best = max(costs, key=lambda code: code.heat / costs[code], default=None)
-        return best if best is not None and costs[best] <= best.heat and budget.cost(best) <= balance else None
-
-    def _start(self) -> None:
-        if self._is_working or self._stops or sys.is_finalizing():
-            return
-        thread = threading.Thread(target=self._work, name="fastsite-compiler", daemon=True)
-        own_size = threading.stack_size(STACK_SIZE)
-        try:
-            self._thread = thread
-            # If no thread can be had, the functions stay interpreted for now.
-            with suppress(RuntimeError):
-                thread.start()
-        finally:
-            self._is_working = thread.is_alive()
-            threading.stack_size(own_size)
+        returns = {code: code.heat / cost_of_draft(code) / 2**code.compilations for code in _waiting()}
+        best = max(returns, key=returns.__getitem__, default=None)
+        return best if best is not None and returns[best] >= 1 and balance >= cost_of_draft(best) / 2 else None
 
     def _next_job(self) -> Job | None:
-        with self._lock:
-            job = None
-            if self._stops:
+        if self._is_exiting:
+            return None
+        if self._ordered and not self._forks:
+            return self._ordered.pop(0)
+        if not self._hurry.is_set() and (code := self._choose()):
+            return partial(self._compile, code, _cause(code), draft=True)
+        drafts = [code for reference in self._drafts if (code := reference()) and code.is_draft]
+        self._drafts = list(map(ref, drafts))
+        for code in sorted(drafts, key=lambda code: -code.heat):
+            text = machine_code.text if (machine_code := code.machine_code) else ""
+            if self._hurry.is_set() or self._budget.balance() >= cost_of_refining(text):
+                self._drafts.remove(ref(code))
+                return partial(self._refine, code)
+        if drafts:
+            return partial(self._hurry.wait, NAP)
+        self._hurry.clear()
+        return None
+
+    @contextmanager
+    def _at_work(self, is_paced: bool = False) -> Iterator[None]:
+        self._budget.start_meter()
+        with turns.lock, suppress(_Abandoned):
+            try:
+                turns.pacer, turns.is_wanted = self._keep_pace if is_paced else self._check_for_exit, False
+                claim_right_of_way(RIGHT_OF_WAY)
+                yield
+            finally:
+                turns.pacer = None
+                claim_right_of_way(0)
+                self._budget.charge()
+
+    def _check_for_exit(self) -> None:
+        if self._is_exiting:
+            raise _Abandoned
+
+    def _keep_pace(self) -> None:
+        if self._budget.charge() < 0:
+            claim = claim_right_of_way(0)
+            while self._budget.balance() < 0 and not turns.is_wanted and not self._hurry.wait(NAP):
                 pass
-            elif self._ordered:
-                job = self._ordered.pop(0)
-            elif code := self._choose():
-                job = code, _cause(code)
-            self._is_working = job is not None
-            return job
+            claim_right_of_way(claim)
+        self._check_for_exit()
 
-    def _work(self) -> None:
-        try:
-            while job := self._next_job():
-                self._run(*job)
-        except BaseException:
-            self._is_working = False
-            raise
-
-    def _run(self, code: TieredCode, cause: str) -> None:
-        try:
-            claim_right_of_way(RIGHT_OF_WAY)
-            start = thread_time()
-            from ..native import engine
+    def _compile(self, code: TieredCode, cause: str, draft: bool) -> None:
+        with self._at_work(is_paced=draft):
             from .promotion import promote
 
-            if not self._is_loaded and has_llvm():
-                engine.load()
+            promote(code, cause, draft)
             self._is_loaded = True
-            loaded, llvm_before = thread_time(), turns.seconds_in_llvm
-            promote(code, cause)
-            in_llvm = turns.seconds_in_llvm - llvm_before
-            with self._lock:
-                self._budget.spend(loaded - start)
-                self._budget.settle(code, max(thread_time() - loaded - in_llvm, 0), in_llvm)
-        finally:
-            claim_right_of_way(0)
-            code.withdraw()
+        code.withdraw()
+        if code.is_native:
+            self._budget.expect_savings(code)
+            self._drafts += [ref(code)] * draft
 
+    def _compile_if_waiting(self, code: TieredCode) -> None:
+        if id(code) in candidates:
+            self._compile(code, f"{_cause(code)}, on request", draft=False)
 
-def _join(thread: threading.Thread | None, timeout: float | None) -> None:
-    if thread is not None and thread.is_alive() and thread is not threading.current_thread():
-        thread.join(timeout)
+    def _refine(self, code: TieredCode) -> None:
+        from .promotion import refine
+
+        with self._at_work():
+            refine(code)
 
 
 def _waiting() -> list[TieredCode]:
@@ -156,10 +176,9 @@ def _cause(code: TieredCode) -> str:
 
 
 scheduler = Scheduler()
-# Python warns of a fork while there are other threads.
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(
-        before=scheduler.stop, after_in_parent=scheduler.resume, after_in_child=scheduler.resume_in_child
+        before=scheduler.before_fork, after_in_parent=scheduler.after_fork, after_in_child=scheduler.after_fork_in_child
     )
 
 

@@ -49,6 +49,11 @@ class TieredCode(Code):
         return self.native_versions[-1].machine_code if self.native_versions and self.is_native else None
 
     @property
+    def is_draft(self) -> bool:
+        machine_code = self.machine_code
+        return machine_code is not None and not machine_code.effort
+
+    @property
     def policy_in_force(self) -> Policy:
         return self.policy or settings.policy
 
@@ -85,7 +90,7 @@ class TieredCode(Code):
             candidates[key] = ref(self, lambda _: forget(key, None))
 
     def withdraw(self) -> None:
-        """The scheduler has dealt with this."""
+        """It waits no more, until it has been warmed again."""
         candidates.pop(id(self), None)
 
     def counted(self) -> None:
