@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from types import TracebackType
 
 from .. import expr as E
 
@@ -29,10 +30,15 @@ def or_declined(body: E.Node, error: type[Exception]) -> E.Node:
 
 def _is_refusal(error: BaseException) -> bool:
     """Whether the operation itself raised this, and not any code that it called."""
+    return past_helpers(error) is None
+
+
+def past_helpers(error: BaseException) -> TracebackType | None:
+    """The error's traceback, less the frames of the runtime's helpers that it begins with."""
     entry = error.__traceback__
     while entry is not None and entry.tb_frame.f_globals.get("__guest_helpers__"):
         entry = entry.tb_next
-    return entry is None
+    return entry
 
 
 def attempt(body: E.Node, error: type[Exception], otherwise: E.Node) -> E.Node:

@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 from .. import expr as E
 from .. import messages as M
 from .._fastsite import Call, CallSite, Rule, class_lookup
-from .attempts import DECLINED
+from .attempts import DECLINED, past_helpers
 from .binder import MessageBinder
 from .language import python
-from .metaobject import MetaObject
+from .metaobject import MetaObject, meta_object_of, positional_parameter
 from .names import is_dunder
 from .request import Binding, Request
 from .special_methods import BINARY_METHODS, CONVERSION_METHODS, OTHER_METHODS, UNARY_METHODS
@@ -57,16 +57,29 @@ def is_only_bridged(cls: type, name: str) -> bool:
 def _special_method(cls: Any, name: str, answer: Answerer, message: Any) -> Callable[..., Any]:
     def for_member(self: object, member: str, /, *value: object) -> Any:
         sent = message(member)
-        result = DECLINED if is_dunder(member) else answer(sent, self, *value)
-        return _unanswered(cls, name, sent, self, member, *value) if result is DECLINED else result
+        try:
+            result = DECLINED if is_dunder(member) else answer(sent, self, *value)
+            return _unanswered(cls, name, sent, self, member, *value) if result is DECLINED else result
+        except BaseException as error:
+            error.__traceback__ = past_helpers(error)
+            raise  # which adds no entry, so the traceback goes from the caller straight to the guest
 
     def for_others(self: object, /, *args: object, **kwargs: object) -> Any:
-        result = answer(message, self, *args, **kwargs)
-        if result is DECLINED:
-            return _unanswered(cls, name, message, self, *args, **kwargs)
+        try:
+            result = answer(message, self, *args, **kwargs)
+            if result is DECLINED:
+                return _unanswered(cls, name, message, self, *args, **kwargs)
+        except BaseException as error:
+            error.__traceback__ = past_helpers(error)
+            raise
         return bool(result) if name == "__bool__" else result
 
     return for_member if name in _MEMBER_HOOKS else for_others
+
+
+def _dir(self: object) -> list[str]:
+    meta = meta_object_of(self, positional_parameter(0))
+    return [*object.__dir__(self), *(meta.members() if meta else ())]
 
 
 def _unanswered(cls: Any, name: str, message: M.Message, self: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -143,4 +156,6 @@ def bridged(cls: _Class) -> _Class:
     if isinstance(meta, type):
         methods = {method for method in methods if getattr(meta, method) is not getattr(MetaObject, method)}
     add_special_methods(cls, methods, _ask_meta_object)
+    if "get_member" in methods and class_lookup(cls, "__dir__") is object.__dir__:
+        cls.__dir__ = _dir  # type: ignore[method-assign, assignment]
     return cls

@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from fastsite.hosting import ScriptRuntime
 from fastsite.languages.lox.errors import MOST_FAULTS
 from fastsite.languages.lox.parser import MOST_NESTING
 from fastsite.languages.lox.scanner import scan
@@ -66,7 +67,10 @@ def test_there_are_no_limits_on_variables_constants_or_fields():
     assert printed(f"{{ {declarations} fun f() {{ return {names(300, between=' + ')}; }} print f(); }}") == ["45000"]
     fields = names(300, "o.a{0} = {0};", " ")
     methods = "class C { m() { return this.a299; } }"
-    assert printed(f"{methods} var o = C(); {fields} print {names(300, 'o.a{}', ' + ')}; print o.m();") == ["44850", "299"]
+    assert printed(f"{methods} var o = C(); {fields} print {names(300, 'o.a{}', ' + ')}; print o.m();") == [
+        "44850",
+        "299",
+    ]
 
 
 def test_a_flood_of_faults_is_cut_short():
@@ -76,20 +80,27 @@ def test_a_flood_of_faults_is_cut_short():
 
 def test_a_long_stack_trace_is_cut_short():
     _, errors, _ = run("fun a() { a(); }\na();")
-    assert [errors[1], errors[2].split(" ", 2)[2], errors[3]] == ["[line 1] in a()", "more of the same", "[line 2] in script"]
+    assert [errors[1], errors[2].split(" ", 2)[2], errors[3]] == [
+        "[line 1] in a()",
+        "more of the same",
+        "[line 2] in script",
+    ]
     _, errors, _ = run("fun a() { b(); }\nfun b() { a(); }\na();")
     assert (errors[0], errors[20], errors[-1], len(errors)) == ("Stack overflow.", "...", "[line 3] in script", 41)
 
 
 def test_damaged_programs_are_refused_or_compiled():
-    from fastsite.hosting import ScriptRuntime
-
     chance, engine = random.Random(1), ScriptRuntime().engine("lox")
-    programs = [[token.text for token in scan(path.read_text("utf-8")) if token.kind != "comment"] for path in sorted(CORPUS.rglob("*.lox"))]
+    programs = [
+        [token.text for token in scan(path.read_text("utf-8")) if token.kind != "comment"]
+        for path in sorted(CORPUS.rglob("*.lox"))
+    ]
     outcomes = set()
     for words in [list(each) for each in programs * 4 if each]:
         for _ in range(chance.randint(1, 2)):
             place = chance.randrange(len(words) + 1)
-            words[place : place + chance.randint(0, 2)] = chance.sample(chance.choice(programs) + ["this", "a"], chance.randint(0, 2))
+            words[place : place + chance.randint(0, 2)] = chance.sample(
+                [*chance.choice(programs), "this", "a"], chance.randint(0, 2)
+            )
         outcomes.add(bool(engine.diagnostics(" ".join(words))))
     assert outcomes == {True, False}

@@ -26,7 +26,10 @@ def lox():
     [
         ("fun f(n) { if (n > 0) return f(n - 1) + 1; return 0; } print f(40000);", ("40000\n", "", 0)),
         ("print 1;\nprint 2", ("", "[line 2] Error at end: Expect ';' after value.\n", 65)),
-        ("fun f() {\n-nil; }\nprint 1; f();", ("1\n", "Operand must be a number.\n[line 2] in f()\n[line 3] in script\n", 70)),
+        (
+            "fun f() {\n-nil; }\nprint 1; f();",
+            ("1\n", "Operand must be a number.\n[line 2] in f()\n[line 3] in script\n", 70),
+        ),
     ],
 )
 def test_the_command(tmp_path, program, outcome):

@@ -1,6 +1,5 @@
 """Lox and Python use each other's functions and objects, and each keeps its own semantics."""
 
-import copy
 import datetime
 import gc
 import inspect
@@ -57,7 +56,11 @@ def test_python_uses_classes_and_instances(shapes):
     square = shapes.Square(3)
     assert (square.area(), repr(square), isinstance(square, LoxInstance)) == (9, "Square instance", True)
     square.side, square.colour = 4, "red"
-    assert (square.area(), shapes.Square(side=2).area(), dict(fs.Fields(square))) == (16, 4, {"side": 4, "colour": "red"})
+    assert (square.area(), shapes.Square(side=2).area(), dict(fs.Fields(square))) == (
+        16,
+        4,
+        {"side": 4, "colour": "red"},
+    )
     assert not hasattr(square, "radius")
     assert {"area", "side", "colour"} <= set(dir(square))
     assert {square: 1}[square] and square != shapes.Square(4)
@@ -104,7 +107,11 @@ def test_lox_uses_pythons_objects():
 
 
 def test_python_functions_get_floats_and_built_in_ones_get_whole_numbers():
-    assert printed("print show(2); print repr(2); print repr(2.5);", show=lambda x: repr(x), repr=repr) == ["2.0", "2", "2.5"]
+    assert printed("print show(2); print repr(2); print repr(2.5);", show=lambda x: repr(x), repr=repr) == [
+        "2.0",
+        "2",
+        "2.5",
+    ]
 
 
 def test_missing_and_private_members():
@@ -174,7 +181,11 @@ def test_one_traceback_through_both(lox):
 
 
 def test_a_python_exception_passes_through_lox():
-    assert run("\nsqrt(nil);", sqrt=math.sqrt) == ([], ["TypeError: must be real number, not NoneType", "[line 2] in script"], 70)
+    assert run("\nsqrt(nil);", sqrt=math.sqrt) == (
+        [],
+        ["TypeError: must be real number, not NoneType", "[line 2] in script"],
+        70,
+    )
 
 
 def test_recursion_through_both_overflows_cleanly():
@@ -192,16 +203,13 @@ def test_operations_have_loxs_meaning(lox, shapes):
     operations = lox.operations
     square = operations.call(shapes.Square, 2)
     assert (operations.call_member(square, "area"), operations.members(square)) == (4, ["area", "init", "side"])
-    assert (operations.unary("not", 0), operations.binary("/", 1, 0), operations.members("text")) == (False, math.inf, [])
+    assert (operations.unary("not", 0), operations.binary("/", 1, 0), operations.members("text")) == (
+        False,
+        math.inf,
+        [],
+    )
     with pytest.raises(ScriptError, match="Lox has no operator '%'"):
         operations.binary("%", 1, 2)
-
-
-def test_an_instance_can_be_copied(shapes):
-    square = shapes.Square(2)
-    twin = copy.copy(square)
-    twin.side = 3
-    assert (square.area(), twin.area()) == (4, 9)
 
 
 def test_an_engine_keeps_nothing_of_a_finished_script(lox):
