@@ -1,11 +1,14 @@
 """Lox from the command, the console, an editor and an isolated runtime."""
 
+import ast
 import io
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+from fastsite import languages
 from fastsite.hosting import CompileError, IsolatedRuntime, ScriptError, ScriptRuntime
 
 from .support import run
@@ -35,6 +38,27 @@ def lox():
 def test_the_command(tmp_path, program, outcome):
     (tmp_path / "program.lox").write_text(program)
     assert fastsite("run", tmp_path / "program.lox") == outcome
+
+
+def test_the_command_prints_utf_8_in_any_locale(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert fastsite("run", "--lang", "lox", "-", input='print "☃";') == ("☃\n", "", 0)
+
+
+def test_lox_uses_the_public_api_alone():
+    paths = Path(languages.__file__).with_name("lox").glob("*.py")
+    nodes = [node for path in paths for node in ast.walk(ast.parse(path.read_text("utf-8")))]
+    imports = [node for node in nodes if isinstance(node, ast.ImportFrom)]
+    modules = {node.module for node in imports if node.level == 0}
+    modules |= {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
+    assert modules - sys.stdlib_module_names - {"collections.abc"} == {
+        "fastsite",
+        "fastsite.hosting",
+        "fastsite.messages",
+    }
+    assert max(node.level for node in imports) == 1
+    members = [node.attr for node in nodes if isinstance(node, ast.Attribute)]
+    assert {name for name in members if name.startswith("_") and not name.endswith("__")} == {"_replace"}
 
 
 def test_the_console_shows_expressions_and_goes_on_after_errors():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import sys
 import time
 from collections.abc import Mapping, Sequence
@@ -41,6 +42,8 @@ class LoxEngine(hosting.Engine):
 
     def main_scope(self, source: hosting.Source, args: Sequence[str]) -> Mapping[str, Any]:
         sys.setrecursionlimit(max(sys.getrecursionlimit(), MOST_CALLS))
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")  # A string is printed as its file has it, in any locale.
         return super().main_scope(source, args)
 
     def print_value(self, value: object) -> None:
