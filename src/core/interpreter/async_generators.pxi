@@ -38,10 +38,10 @@ cdef class CompiledAsyncGenerator(Resumable):
         return self.new_step(value, None, False)
 
     def athrow(self, *exception: object) -> object:
-        return self.new_step(None, exception_to_throw("athrow", exception), False)
+        return self.new_step(None, checked_for_throw("athrow", exception), False)
 
     def aclose(self) -> object:
-        return self.new_step(None, GeneratorExit(), True)
+        return self.new_step(None, (GeneratorExit,), True)
 
     @property
     def ag_suspended(self) -> bool:
@@ -71,7 +71,7 @@ cdef class AsyncStep:
 
     cdef CompiledAsyncGenerator generator
     cdef object sent
-    cdef object thrown
+    cdef object thrown  # the arguments of `athrow`, or None
     cdef bint closing
     cdef bint begun
     cdef bint ended
@@ -97,7 +97,7 @@ cdef class AsyncStep:
         return self.advance(value, None)
 
     def throw(self, *exception: object) -> object:
-        return self.advance(None, exception_to_throw("throw", exception))
+        return self.advance(None, exception_to_throw(checked_for_throw("throw", exception)))
 
     def close(self) -> None:
         if not self.ended and (self.begun or PY_VERSION_HEX >= 0x030D0000):
@@ -119,14 +119,16 @@ cdef class AsyncStep:
         self.ended = True
         if not self.begun:
             if generator.ag_running:
-                prefix = "" if self.thrown is None else f"{self.method()}(): "
+                prefix = "anext(): " if PY_VERSION_HEX >= 0x030C0000 else ""
+                prefix = prefix if self.thrown is None else f"{self.method()}(): "
                 raise RuntimeError(f"{prefix}asynchronous generator is already running")
             if self.thrown is not None and thrown is None and generator.frame == NULL:
                 raise StopIteration
+            if thrown is None:
+                sent = self.sent if sent is None else sent
+                thrown = None if self.thrown is None else exception_to_throw(self.thrown)
             self.begun = generator.ag_running = True
             generator.closed |= self.closing
-            if thrown is None:
-                sent, thrown = self.sent if sent is None else sent, self.thrown
         try:
             value = generator.resume(sent, thrown, &finished)
             self.ended = not generator.is_at(<void*>do_delegate)

@@ -26,6 +26,10 @@ cdef int raise_exception(object error) except -1:
 
 
 cdef int raise_exception_from(object error, object cause) except -1:
+    if is_exception_class(cause):
+        cls, cause = cause, cause()
+        if not is_exception(<PyObject*>cause):
+            raise TypeError(f"calling {cls!r} should have returned an instance of BaseException, not {type(cause)!r}")
     raise error from cause
 
 

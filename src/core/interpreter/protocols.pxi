@@ -12,13 +12,17 @@ cdef extern from *:
     void fs_set_await_slot(object cls, object (*slot)(object))
 
 
-cdef object exception_to_throw(str method, tuple args):
-    """From the arguments of `throw` or `athrow`. If making the exception fails, that error is thrown instead."""
+cdef tuple checked_for_throw(str method, tuple args):
     if not 1 <= len(args) <= 3:
         raise TypeError(f"{method} expected at {'most 3 arguments' if args else 'least 1 argument'}, got {len(args)}")
     if len(args) > 1 and PY_VERSION_HEX >= 0x030C0000:
         advice = f"the (type, exc, tb) signature of {method}() is deprecated, use the single-arg signature instead."
         warn(DeprecationWarning, 1, b"%S", <PyObject*>advice)
+    return args
+
+
+cdef object exception_to_throw(tuple args):
+    """From the arguments of `throw` or `athrow`. If making the exception fails, that error is thrown instead."""
     error, value, traceback = (*args, None, None)[:3]
     if traceback is not None and not is_traceback(traceback):
         raise TypeError("throw() third argument must be a traceback object")
@@ -57,7 +61,7 @@ cdef class CompiledGenerator(Resumable):
         return self.step(value, None)
 
     def throw(self, *exception: object) -> object:
-        return self.step(None, exception_to_throw("throw", exception))
+        return self.step(None, exception_to_throw(checked_for_throw("throw", exception)))
 
     def close(self) -> object:
         return self.shut()
@@ -114,7 +118,7 @@ cdef class CompiledCoroutine(Resumable):
 
     def throw(self, *exception: object) -> object:
         self.check_unfinished()
-        return self.step(None, exception_to_throw("throw", exception))
+        return self.step(None, exception_to_throw(checked_for_throw("throw", exception)))
 
     def close(self) -> None:
         self.shut()

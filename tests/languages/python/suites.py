@@ -21,6 +21,9 @@ import unittest
 import fastsite as fs
 from fastsite.languages.python import translate
 
+# These keep most of their programs in strings, which the built-in `exec` would hand to CPython.
+MOSTLY_TEXT = {"test_listcomps", "test_named_expressions", "test_type_aliases", "test_type_params"}
+
 
 def run_as_guest(tree, namespace):
     namespace.setdefault("__builtins__", vars(builtins))
@@ -30,6 +33,15 @@ def run_as_guest(tree, namespace):
 def run_doctests_as_guests():
     doctest.compile = lambda source, filename, mode, *flags: translate(source, filename, mode)
     doctest.exec = run_as_guest
+
+
+def exec_as_guest(source, namespace=None, local_names=None):
+    if isinstance(source, str) and namespace is not None and (local_names is None or local_names is namespace):
+        run_as_guest(translate(source), namespace)
+    elif namespace is None:
+        exec(source, sys._getframe(1).f_globals, sys._getframe(1).f_locals)
+    else:
+        exec(source, namespace, local_names)
 
 
 class GuestLoader(importlib.machinery.SourceFileLoader):
@@ -68,7 +80,10 @@ def run(suite, modules, plain, verbose):
     if not plain:
         sys.meta_path.insert(0, finder)
         run_doctests_as_guests()
-    tests = unittest.defaultTestLoader.loadTestsFromModule(importlib.import_module(f"test.{suite}"))
+    module = importlib.import_module(f"test.{suite}")
+    if suite in MOSTLY_TEXT and not plain:
+        module.exec = sys.modules["test.support"].exec = exec_as_guest
+    tests = unittest.defaultTestLoader.loadTestsFromModule(module)
     result = unittest.TestResult()
     tests.run(result)
     failures = {getattr(test, "test_case", test).id(): text for test, text in result.errors + result.failures}

@@ -6,6 +6,7 @@ import ast
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from .doubts import DOUBT_ABOUT, Doubts
 from .source import LAZY_ANNOTATIONS, MAX_DEPTH, Source
 
 # An inline scope has variables of its own, but runs in the function around it.
@@ -19,6 +20,7 @@ class Scope:
 
     is_comprehension = is_generator = is_async = False
     sees_class = False  # whether this is an annotation scope that looks in the namespace of a class first
+    definition: ast.AST | None = None  # of a function or a lambda
     mangles_only: frozenset[str] | None = None
     annotated: tuple[ast.AnnAssign, ...] = ()
     globals: frozenset[str] = frozenset()
@@ -44,10 +46,12 @@ class Scope:
         prefix = self.private.lstrip("_")
         return f"_{prefix}{name}" if prefix else name
 
+    def mangled(self, names: set[str]) -> set[str]:
+        return names if self.private is None or "__" not in "".join(names) else set(map(self.mangle, names))
+
     def close(self) -> None:
         """Settles the names, once the scopes inside have settled theirs."""
-        if self.private is not None:
-            self.bound, self.free = set(map(self.mangle, self.bound)), set(map(self.mangle, self.free))
+        self.bound, self.free = self.mangled(self.bound), self.mangled(self.free)
         if self.kind is not CLASS:
             if "super" in self.free:
                 self.free.add("__class__")
@@ -98,8 +102,8 @@ def lazy_parts_of(parameter: Any) -> tuple[list[ast.expr], ast.expr | None]:
 class Analysis:
     """Walks level by level, which takes no recursion and counts the depth for nothing."""
 
-    def __init__(self, source: Source) -> None:
-        self.source = source
+    def __init__(self, source: Source, body: list[ast.stmt]) -> None:
+        self.source, self.doubts = source, Doubts(body)
         self.scopes: list[tuple[Scope, list[Any], int]] = []
         self.below: list[Any] = []
         self.depth = self.deepest = 0
@@ -108,6 +112,7 @@ class Analysis:
         for scope, nodes, depth in self.scopes:  # which grows
             self.walk(scope, nodes, depth)
         for scope, _, _ in reversed(self.scopes):
+            self.doubts.is_total |= "__debug__" in scope.bound
             scope.close()
         self.source.frames = _FRAMES_FOR_A_LEVEL * (self.deepest + 5)
 
@@ -125,10 +130,18 @@ class Analysis:
         scope.sees_class = parent.kind is CLASS or parent.sees_class
         return scope
 
+    def open_unevaluated(self, annotations: list[ast.expr]) -> None:
+        """Their names do not count, but they can still be wrong."""
+        self.open(FUNCTION, None, None, [each for each in annotations if each.__class__ is not ast.Name])
+
     def open_function(self, parent: Scope, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> Scope:
         scope = self.open(FUNCTION, parent, node, [node.body] if isinstance(node, ast.Lambda) else node.body)
-        scope.bound.update([parameter.arg for parameter, _ in parameters_of(node.args)])
-        scope.is_async = isinstance(node, ast.AsyncFunctionDef)
+        given = node.args
+        names = [each.arg for each in (*given.posonlyargs, *given.args, *given.kwonlyargs, given.vararg, given.kwarg) if each]
+        scope.bound.update(names)
+        if len(scope.mangled(scope.bound)) < len(names):
+            self.doubts.is_total = True
+        scope.definition, scope.is_async = node, isinstance(node, ast.AsyncFunctionDef)
         return scope
 
     def walk(self, scope: Scope, level: list[Any], depth: int) -> None:
@@ -149,13 +162,15 @@ class Analysis:
                     step = _STEPS.get(cls)
                     if step is None:
                         raise self.source.refusal(node, f"{cls.__name__} is not supported")
-                    single, listed, action = step
+                    single, listed, action, doubt = step
                     for field in single:
                         below.append(getattr(node, field))
                     for field in listed:
                         below += getattr(node, field)
                     if action is not None:
                         action(self, scope, node)
+                    if doubt is not None:
+                        doubt(self.doubts, node, scope, depth)
             if depth > MAX_DEPTH and (deepest := [node for node in level if hasattr(node, "lineno")]):
                 raise self.source.refusal(deepest[0], f"the code is nested more than {MAX_DEPTH} levels deep")
             level = below
@@ -171,7 +186,10 @@ class Analysis:
     def function(self, scope: Scope, node: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
         scope.bound.add(node.name)
         self.below += node.args.defaults + node.args.kw_defaults
-        annotations = [] if self.source.annotations_are_text else [each for _, each in annotations_of(node)]
+        annotations = [each for _, each in annotations_of(node)]
+        if annotations and self.source.annotations_are_text:
+            self.open_unevaluated(annotations)
+            annotations = []
         scope = self.type_parameters(scope, node, [] if LAZY_ANNOTATIONS else annotations)
         if LAZY_ANNOTATIONS and annotations:
             self.open_annotations(FUNCTION, scope, (node, "annotations"), annotations)
@@ -234,12 +252,19 @@ class Analysis:
     def annotated_assignment(self, scope: Scope, node: ast.AnnAssign) -> None:
         if node.simple or node.value is not None or not isinstance(node.target, ast.Name):
             self.below.append(node.target)
+        else:
+            self.doubts.nodes.append(node)
         if scope.kind is not FUNCTION:
             scope.annotated += (node,)
-        if not LAZY_ANNOTATIONS and not self.source.annotations_are_text:
+        if self.source.annotations_are_text or (LAZY_ANNOTATIONS and scope.kind is FUNCTION):
+            self.open_unevaluated([node.annotation])
+        elif not LAZY_ANNOTATIONS:
             self.below.append(node.annotation)
 
     def attribute(self, scope: Scope, node: ast.Attribute) -> None:
+        if node.ctx.__class__ is ast.Load:
+            return
+        self.doubts.is_total |= node.attr == "__debug__"
         if node.ctx.__class__ is ast.Store and isinstance(node.value, ast.Name) and node.value.id == "self":
             owner = scope.parent
             while owner is not None and owner.kind is not CLASS:
@@ -248,6 +273,8 @@ class Analysis:
                 owner.static_attributes |= {node.attr}
 
     def augmented_assignment(self, scope: Scope, node: ast.AugAssign) -> None:
+        if isinstance(node.target, ast.Attribute):  # which does not count among the static attributes
+            self.doubts.is_total |= node.target.attr == "__debug__"
         self.below.append(node.target.value if isinstance(node.target, ast.Attribute) else node.target)
 
     def global_(self, scope: Scope, node: ast.Global) -> None:
@@ -273,7 +300,7 @@ class Analysis:
             scope.bound.add(name)
 
 
-_LEAVES = {type(None), ast.Constant, ast.Pass, ast.Break, ast.Continue, ast.MatchSingleton}
+_LEAVES = {type(None), ast.Constant, ast.Pass, ast.MatchSingleton}
 _Action = Callable[[Analysis, Scope, Any], None]
 # Every construct that is supported: the fields that belong to the same scope, starred if lists, and what else to do.
 _CONSTRUCTS: list[tuple[str, str, _Action | None]] = [
@@ -283,6 +310,7 @@ _CONSTRUCTS: list[tuple[str, str, _Action | None]] = [
     ("Lambda", "", Analysis.lambda_),
     ("ListComp SetComp DictComp GeneratorExp", "", Analysis.comprehension),
     ("Return Expr Starred keyword MatchValue", "value", None),
+    ("Break Continue", "", None),
     ("Delete", "*targets", None),
     ("Assign", "*targets value", None),
     ("AugAssign", "value", Analysis.augmented_assignment),
@@ -326,6 +354,7 @@ _STEPS = {
         [field for field in fields.split() if field[0] != "*"],
         [field[1:] for field in fields.split() if field[0] == "*"],
         action,
+        DOUBT_ABOUT.get(name),
     )
     for names, fields, action in _CONSTRUCTS
     for name in names.split()

@@ -1,4 +1,4 @@
-"""One file of source: reading it, checking it, and positions in it."""
+"""One file of source: what its scopes share, and positions in it."""
 
 from __future__ import annotations
 
@@ -11,30 +11,10 @@ from ... import expr as E
 MAX_DEPTH = 2000
 """The most levels that a syntax tree may have. Each `elif`, and each operator of a chain, is one."""
 LAZY_ANNOTATIONS = sys.version_info >= (3, 14)
-
-
-def parse(source: Any, filename: str, mode: str) -> Any:
-    """The syntax tree of a valid program.
-
-    Many of Python's syntax errors and warnings, such as a `return` outside a function, come from the stages after its
-    parser. So the compiler is asked for its verdict, and the bytecode is thrown away.
-    """
-    tree: Any = (
-        source if isinstance(source, ast.AST) else compile(source, filename, mode, ast.PyCF_ONLY_AST, dont_inherit=True)
-    )
-    try:
-        compile(tree, filename, mode, dont_inherit=True)
-    except RecursionError:
-        # The compiler takes deeper text than it takes trees.
-        if tree is source:
-            raise
-        compile(source, filename, mode, dont_inherit=True)
-    return tree
+_new_tuple = tuple.__new__  # twice as quick as calling a named tuple's class
 
 
 class Source:
-    """What all the scopes of one file share."""
-
     def __init__(self, filename: str, body: list[ast.stmt], lazy: bool) -> None:
         self.filename, self.lazy = filename, lazy
         self.frames = 0
@@ -48,7 +28,7 @@ class Source:
         )
 
     def span(self, node: Any) -> E.Span:
-        return E.Span(self.filename, node.lineno, node.col_offset, node.end_lineno, node.end_col_offset)
+        return _new_tuple(E.Span, (self.filename, node.lineno, node.col_offset, node.end_lineno, node.end_col_offset))
 
     def refusal(self, node: Any, reason: str) -> SyntaxError:
         return SyntaxError(

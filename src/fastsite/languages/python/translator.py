@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import os
 from collections.abc import Mapping
+from typing import Any
 
 from ... import expr as E
 from .base import NONE
@@ -12,7 +13,7 @@ from .definitions import DefinitionTranslator
 from .functions import Function, docstring_of
 from .names import Names
 from .scopes import FUNCTION, MODULE, Analysis
-from .source import Source, parse
+from .source import Source
 
 _PARSER_MODES = {"exec": "exec", "script": "exec", "eval": "eval", "single": "single"}
 
@@ -46,12 +47,25 @@ def translate(
     if mode not in _PARSER_MODES:
         raise ValueError(f"the mode is one of {', '.join(_PARSER_MODES)}, not {mode!r}")
     filename = os.fsdecode(filename)
-    tree = parse(source, filename, _PARSER_MODES[mode])
+
+    def ask_python(part: Any, flags: int = 0) -> Any:
+        return compile(part, filename, _PARSER_MODES[mode], flags, dont_inherit=True)
+
+    tree = source if isinstance(source, ast.AST) else ask_python(source, ast.PyCF_ONLY_AST)
+    # A tree that was not parsed here may be malformed, and may have any positions.
+    is_checked = tree is source or mode in ("eval", "single")
+    if is_checked:
+        ask_python(tree)
     body = [ast.copy_location(ast.Expr(tree.body), tree.body)] if mode == "eval" else tree.body
     file = Source(filename, body, lazy)
-    analysis = Analysis(file)
+    analysis = Analysis(file, body)
     scope = analysis.open(MODULE, None, None, body)
     analysis.run()
+    if not is_checked:
+        try:
+            analysis.doubts.settle(lambda part: ask_python(part or tree))
+        except RecursionError:
+            ask_python(source)  # The compiler takes deeper text than it takes trees.
     translated = E.Deferred(
         lambda: Translator(file, Names(scope, None, "")).module(body, mode), (), file.frames
     ).force()
@@ -75,7 +89,7 @@ def translate_function(
     """
     file = Source(filename, [], lazy)
     file.annotations_are_text = annotations_are_text
-    analysis = Analysis(file)
+    analysis = Analysis(file, [])
     module = analysis.open(MODULE, None, None, [])
     around = analysis.open(FUNCTION, module, None, [])
     around.bound.update(outer or ())
