@@ -96,4 +96,6 @@ def test_standard_module(race, name):
         for function in functions_in(loaded(source, True))[::10]:
             function.prepare()
 
-    race({"fastsite": run, "CPython": lambda: functions_in(loaded(source, False))}, TARGETS)
+    # Importing ipaddress already calls more than a tenth of its functions.
+    targets = {} if name == "ipaddress" else TARGETS
+    race({"fastsite": run, "CPython": lambda: functions_in(loaded(source, False))}, targets)

@@ -61,7 +61,7 @@ class Emitter:
         return -2 * len(self.kinds)
 
     def constant(self, value: Any, cls: type = object) -> int:
-        letter = LETTER_OF.get(cls, "O")
+        letter = "O" if cls is object else LETTER_OF.get(cls, "O")
         key = id(value) if letter == "O" else (letter, value if letter == "I" else value.hex())
         register = self.constants.get(key)
         if register is None:

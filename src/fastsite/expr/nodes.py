@@ -18,6 +18,7 @@ from .types import (
     check_storable,
     common_type,
     element_type,
+    is_assignable,
     member_type,
     name_of,
     never,
@@ -157,7 +158,7 @@ class Assign(Node):
     def check(self) -> builtins.type:
         target = self.target
         check_target(target, "assign to")
-        if self.value.type is not target.type:
+        if not is_assignable(self.value.type, target.type):  # since printing the target is slow
             check_assignable(self.value.type, target.type, f"a value assigned to {target!r}")
         return target.type
 
@@ -322,6 +323,12 @@ if TYPE_CHECKING:
 
 
 def check_arguments(arguments: tuple[Argument, ...]) -> None:
+    if type(arguments) is tuple:
+        for argument in arguments:
+            if not isinstance(argument, Node):
+                break
+        else:
+            return
     _check_items(arguments, (Node, Keyword, Star, DoubleStar), "the arguments of a call")
     named = [argument for argument in arguments if isinstance(argument, (Keyword, DoubleStar))]
     if named:
@@ -592,6 +599,11 @@ class At(Node):
 
 
 def check_span(span: Span) -> None:
+    if type(span) is Span:
+        file, line, column, end_line, end_column = span
+        is_complete = type(line) is type(column) is type(end_line) is type(end_column) is int and type(file) is str
+        if is_complete and not (line | column | end_line | end_column) >> 30 and "\0" not in file:  # type: ignore[operator]
+            return
     if not (type(span) is Span and type(span.file) is str and type(span.line) is int and 0 <= span.line < 2**30):
         raise TypeError(f"a position is a Span of a file name and a line number, not {span!r}")
     if "\0" in span.file:  # which would make the `traceback` module fail

@@ -19,6 +19,8 @@ from .nodes import (
     Constant,
     Deferred,
     Delete,
+    Dynamic,
+    Global,
     Goto,
     Label,
     LabelTarget,
@@ -50,7 +52,7 @@ _USUAL = Scope()
 
 def scope_of(function: Lambda) -> Scope:
     """Checks a lambda and those in it. A deferred body is taken at its word."""
-    return trampoline(_find_scope(function))  # type: ignore[no-any-return]
+    return function._scope or trampoline(_find_scope(function))  # type: ignore[attr-defined, no-any-return]
 
 
 def scope_of_body(function: Lambda) -> Scope:
@@ -74,6 +76,10 @@ def free_variables(tree: Node) -> tuple[Variable, ...]:
 
 
 def _find_scope(function: Lambda) -> Scope | Generator[Any, Any, Scope]:
+    body = function.body
+    # Most deferred functions are never called, so they must cost little.
+    if body.__class__ is Deferred and not (body.captures or function.generator or function.asynchronous):
+        set_field(function, "_scope", _USUAL)
     return function._scope or _Analysis(function).run()  # type: ignore[attr-defined]
 
 
@@ -102,16 +108,18 @@ class _Analysis:
             if cls is Variable or cls is Parameter:
                 if not declared.get(part):
                     free[part] = None
+            elif cls is At:
+                pending.append(part.body)
+            elif cls is Constant or cls is Global or part is None:
+                pass
+            elif cls is Dynamic:
+                pending += reversed(part.arguments)
             elif cls is Binary:
                 pending += part.right, part.left
-            elif cls is Constant:
-                pass
             elif cls is Assign:
                 pending += part.value, part.target
             elif cls is tuple:
                 pending += reversed(part)
-            elif cls is At:
-                pending.append(part.body)
             elif cls in _SPECIAL:
                 _SPECIAL[cls](self, part)
             elif cls is Lambda:

@@ -159,15 +159,18 @@ class BaseTranslator(Operations):
                 if name in each.scope.bound:
                     break
         variable = names.find(name)
-        return E.Global(name) if variable is None else variable
+        return self.load_global(name) if variable is None else variable
+
+    def load_global(self, name: str) -> E.Node:
+        return E.Global(name)
 
     def load_through_class(self, name: str, names: Names, namespace: E.Node) -> E.Node:
         if name in names.scope.globals:
-            return E.Global(name)
+            return self.load_global(name)
         variable = None if name in names.scope.bound else names.find_outside(name)
-        found = E.Variable(".found")
+        found, otherwise = E.Variable(".found"), self.load_global(name) if variable is None else variable
         is_absent = E.is_(E.Assign(found, E.call(look_up, namespace, self.constant(name))), ABSENT)
-        return E.Block((E.Conditional(is_absent, E.Global(name) if variable is None else variable, found),), (found,))
+        return E.Block((E.Conditional(is_absent, otherwise, found),), (found,))
 
     def store(self, name: str, value: E.Node) -> E.Node:
         name = self.names.scope.mangle(name)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import sys
 
 from ... import expr as E
 from .annotations import AnnotationTranslator
@@ -13,6 +12,8 @@ from .names import Names
 from .scopes import annotations_of, type_parameters_of
 from .support.classes import ClassUnderWay
 from .support.type_parameters import generic_base
+
+_BEGIN_CLASS = E.constant(ClassUnderWay)
 
 
 class DefinitionTranslator(AnnotationTranslator):
@@ -47,42 +48,25 @@ class DefinitionTranslator(AnnotationTranslator):
             steps, arguments = Steps(), self.arguments(node.bases, node.keywords)
             parameters = [] if alias is None else [E.member(alias, "__type_params__")]
             arguments[len(node.bases) : len(node.bases)] = [E.call(generic_base, each) for each in parameters]
-            plan = steps.copy(E.call(ClassUnderWay, node.name, *arguments))
-            body = self.class_body(node, qualname, is_generic=alias is not None)
-            steps.add(E.call_method(plan, "note_body", E.call(body, E.member(plan, "namespace"), *parameters)))
-            # The guest calls the metaclass itself, which may look at its caller.
-            made = E.call(
-                E.member(plan, "metaclass"),
-                E.star(E.member(plan, "arguments")),
-                E.double_star(E.member(plan, "keywords")),
-            )
-            return steps.finish(E.call_method(plan, "checked", made))
+            body, scope = self.class_body(node, qualname), self.names.scope.children[node]
+            line, attributes = self.span_of_definition(node).line, tuple(sorted(scope.static_attributes))
+            header = E.Constant((node.name, qualname, line, docstring_of(node.body), attributes))
+            plan = steps.copy(E.Call(_BEGIN_CLASS, (header, body, *(parameters or [NONE]), *arguments)))
+            # The guest itself calls the body and the metaclass, since either may look at its caller.
+            maker = E.call_method(plan, "maker", E.Call(E.Member(plan, "body")))
+            return steps.finish(E.call_method(plan, "checked", E.Call(maker)))
 
         return self.define(node, decorators, self.generic(node, make) if type_parameters_of(node) else make(None))
 
-    def class_body(self, node: ast.ClassDef, qualname: str, is_generic: bool) -> E.Lambda:
-        """A function that fills a namespace, and gives the cell of `__class__` if the methods need one."""
+    def class_body(self, node: ast.ClassDef, qualname: str) -> E.Lambda:
+        """A function that fills a namespace, and gives the cells that the class is to fill in."""
         names = Names(self.names.scope.children[node], self.names, f"{qualname}.")
-        translator, span = self.nested(names), self.span_of_definition(node)
+        translator, needed = self.nested(names), names.scope.inner_free
         namespace = translator.namespace = E.Parameter(".namespace")
-        parameters = [namespace, E.Parameter(".type_parameters")] if is_generic else [namespace]
-        store, needed, doc = translator.store, names.scope.inner_free, docstring_of(node.body)
-
-        body = [store("__module__", translator.load("__name__")), store("__qualname__", self.constant(qualname))]
-        if sys.version_info >= (3, 13):
-            body.append(store("__firstlineno__", self.constant(span.line)))
-        if is_generic:
-            body.append(store("__type_params__", parameters[1]))
+        body = translator.with_annotations(node.body[docstring_of(node.body) is not None :], namespace)
         if "__classdict__" in needed:
-            body.append(E.Assign(names.variable("__classdict__"), namespace))
-        if doc is not None:
-            body.append(store("__doc__", E.constant(doc)))
-        body += translator.with_annotations(node.body[doc is not None :], namespace)
-        if sys.version_info >= (3, 13):
-            body.append(store("__static_attributes__", E.constant(tuple(sorted(names.scope.static_attributes)))))
-        if "__classdict__" in needed and sys.version_info >= (3, 12):
-            body.append(store("__classdictcell__", E.cell_of(names.variable("__classdict__"))))
-        body.append(store("__classcell__", E.cell_of(names.variable("__class__"))) if "__class__" in needed else NONE)
-
-        block = E.Block(tuple(body), tuple(names.variables.values()))
-        return E.Lambda(tuple(parameters), block, node.name, span=span, qualname=qualname, namespace=namespace)
+            body.insert(0, E.Assign(names.variable("__classdict__"), namespace))
+        cells = [E.cell_of(names.variable(name)) if name in needed else NONE for name in ("__class__", "__classdict__")]
+        block = E.Block((*body, self.tuple_of(node, cells)), tuple(names.variables.values()))
+        span = self.span_of_definition(node)
+        return E.Lambda((namespace,), block, node.name, span=span, qualname=qualname, namespace=namespace)

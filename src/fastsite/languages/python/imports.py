@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import ast
+import types
 
 from ... import expr as E
 from .base import NONE, Steps, sequence
 from .patterns import PatternTranslator
 from .scopes import CLASS, MODULE
-from .support.imports import import_all, import_from, importer_in
+from .support.imports import import_all, import_from, import_lazily, importer_in, resolve_lazy_import
 
 
 class ImportTranslator(PatternTranslator):
@@ -18,7 +19,20 @@ class ImportTranslator(PatternTranslator):
         importer = E.call(importer_in, E.member(E.current_function(), "__builtins__"))
         return E.call(importer, self.names.scope.mangle(name), E.globals_(), local_names, E.constant(wanted), level)
 
+    def lazy_import(self, node: ast.stmt) -> E.Node:
+        return E.call(import_lazily, node, self.source.filename, E.globals_())
+
+    def load_global(self, name: str) -> E.Node:
+        if name not in self.source.lazy_imports:
+            return E.Global(name)
+        steps = Steps()
+        value = steps.copy(E.Global(name))
+        is_proxy = E.type_is(value, vars(types)["LazyImportType"], exact=True)
+        return steps.finish(E.condition(is_proxy, E.call(resolve_lazy_import, value, E.globals_(), name), value))
+
     def visit_Import(self, node: ast.Import) -> E.Node:
+        if getattr(node, "is_lazy", False):
+            return self.lazy_import(node)
         stores = []
         for alias in node.names:
             module = self.import_module(alias.name, None, 0)
@@ -29,6 +43,8 @@ class ImportTranslator(PatternTranslator):
         return sequence(stores)
 
     def visit_ImportFrom(self, node: ast.ImportFrom) -> E.Node:
+        if getattr(node, "is_lazy", False):
+            return self.lazy_import(node)
         wanted = tuple([alias.name for alias in node.names])
         module = self.import_module(node.module or "", wanted, node.level or 0)
         if wanted == ("*",):

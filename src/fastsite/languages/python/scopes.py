@@ -145,7 +145,8 @@ class Analysis:
         return scope
 
     def walk(self, scope: Scope, level: list[Any], depth: int) -> None:
-        use, bind, name, load, store = scope.free.add, scope.bound.add, ast.Name, ast.Load, ast.Store
+        use, bind, doubts = scope.free.add, scope.bound.add, self.doubts
+        name, attribute, load, store = ast.Name, ast.Attribute, ast.Load, ast.Store
         while level:
             self.depth = depth = depth + 1
             self.below = below = []
@@ -158,6 +159,8 @@ class Analysis:
                         bind(node.id)
                     else:
                         self.bind_volatile(scope, node.id)
+                elif cls is attribute and node.ctx.__class__ is load:
+                    below.append(node.value)
                 elif cls not in _LEAVES:
                     step = _STEPS.get(cls)
                     if step is None:
@@ -170,7 +173,7 @@ class Analysis:
                     if action is not None:
                         action(self, scope, node)
                     if doubt is not None:
-                        doubt(self.doubts, node, scope, depth)
+                        doubt(doubts, node, scope, depth)
             if depth > MAX_DEPTH and (deepest := [node for node in level if hasattr(node, "lineno")]):
                 raise self.source.refusal(deepest[0], f"the code is nested more than {MAX_DEPTH} levels deep")
             level = below
@@ -261,9 +264,7 @@ class Analysis:
         elif not LAZY_ANNOTATIONS:
             self.below.append(node.annotation)
 
-    def attribute(self, scope: Scope, node: ast.Attribute) -> None:
-        if node.ctx.__class__ is ast.Load:
-            return
+    def changed_attribute(self, scope: Scope, node: ast.Attribute) -> None:
         self.doubts.is_total |= node.attr == "__debug__"
         if node.ctx.__class__ is ast.Store and isinstance(node.value, ast.Name) and node.value.id == "self":
             owner = scope.parent
@@ -288,7 +289,10 @@ class Analysis:
             outer = outer.parent
 
     def import_(self, scope: Scope, node: ast.Import | ast.ImportFrom) -> None:
-        scope.bound.update([alias.asname or alias.name.partition(".")[0] for alias in node.names])
+        names = [alias.asname or alias.name.partition(".")[0] for alias in node.names]
+        scope.bound.update(names)
+        if getattr(node, "is_lazy", False):
+            self.source.lazy_imports.update(names)
 
     def handler(self, scope: Scope, node: ast.ExceptHandler) -> None:
         if node.name is not None:
@@ -338,7 +342,7 @@ _CONSTRUCTS: list[tuple[str, str, _Action | None]] = [
     ("Compare", "left *comparators", None),
     ("Call", "func *args *keywords", None),
     ("FormattedValue Interpolation", "value format_spec", None),
-    ("Attribute", "value", Analysis.attribute),
+    ("Attribute", "value", Analysis.changed_attribute),
     ("Subscript", "value slice", None),
     ("Slice", "lower upper step", None),
     ("Match", "subject *cases", None),

@@ -17,6 +17,7 @@ _new_tuple = tuple.__new__  # twice as quick as calling a named tuple's class
 class Source:
     def __init__(self, filename: str, body: list[ast.stmt], lazy: bool) -> None:
         self.filename, self.lazy = filename, lazy
+        self.lazy_imports: set[str] = set()
         self.frames = 0
         """How many nested calls it can take to translate any part."""
         self.constants: dict[tuple[type, object], E.Constant] = {}

@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
+import operator
+import sys
+from collections.abc import Callable
+from functools import partial
 from types import CellType
 from typing import Any
 
-from . import MISSING, short_name
+from . import MISSING, look_up, short_name
 
 __guest_helpers__ = True
+# The name, the qualified name, the first line, the docstring and the static attributes.
+Header = tuple[str, str, int, str | None, tuple[str, ...]]
 
 
 class ClassUnderWay:
-    def __init__(self, name: str, /, *given: Any, **keywords: Any) -> None:
+    def __init__(self, header: Header, body: Any, type_parameters: object, /, *given: Any, **keywords: Any) -> None:
+        name, qualname, line, doc, self.static_attributes = header
         bases = _resolved(given)
         metaclass = keywords.pop("metaclass", type(bases[0]) if bases else type)
         is_class = issubclass(type(metaclass), type)
@@ -24,12 +31,29 @@ class ClassUnderWay:
             raise TypeError(f"{owner}.__prepare__() must return a mapping, not {short_name(type(namespace))}")
         self.name, self.given, self.bases = name, given, bases
         self.metaclass, self.namespace, self.keywords = metaclass, namespace, keywords
-        self.arguments = name, bases, namespace
+        self.body = partial(body, namespace)
 
-    def note_body(self, cell: CellType | None) -> None:
-        self.cell = cell
+        namespace["__module__"] = _module_name(namespace, body)
+        namespace["__qualname__"] = qualname
+        if sys.version_info >= (3, 13):
+            namespace["__firstlineno__"] = line
+        if type_parameters is not None:
+            namespace["__type_params__"] = type_parameters
+        if doc is not None:
+            namespace["__doc__"] = doc
+
+    def maker(self, cells: tuple[CellType | None, CellType | None]) -> Callable[[], object]:
+        """Finishes the namespace, once the body has run. Gives the call of the metaclass."""
+        namespace, (self.cell, cell_of_namespace) = self.namespace, cells
+        if sys.version_info >= (3, 13):
+            namespace["__static_attributes__"] = self.static_attributes
+        if cell_of_namespace is not None:
+            namespace["__classdictcell__"] = cell_of_namespace
+        if self.cell is not None:
+            namespace["__classcell__"] = self.cell
         if self.bases is not self.given:
-            self.namespace["__orig_bases__"] = self.given
+            namespace["__orig_bases__"] = self.given
+        return partial(operator.call, self.metaclass, self.name, self.bases, namespace, **self.keywords)
 
     def checked(self, cls: object) -> object:
         if self.cell is None or not issubclass(type(cls), type):
@@ -41,6 +65,13 @@ class ClassUnderWay:
         if self.cell.cell_contents is not cls:
             raise TypeError(f"__class__ set to {self.cell.cell_contents!r} defining {self.name!r} as {cls!r}")
         return cls
+
+
+def _module_name(namespace: Any, body: Any) -> object:
+    for names in namespace, body.__globals__, body.__builtins__:
+        if (name := look_up(names, "__name__")) is not MISSING:
+            return name
+    raise NameError("name '__name__' is not defined", name="__name__")
 
 
 def _resolved(given: tuple[Any, ...]) -> tuple[Any, ...]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import sys
 from collections.abc import Mapping
 from types import ModuleType
@@ -54,3 +55,13 @@ def import_all(module: Any, namespace: dict[str, object]) -> None:
             raise TypeError(f"{part} in {module.__name__}.{place} must be str, not {short_name(type(name))}")
         if listed is not MISSING or not name.startswith("_"):
             namespace[name] = getattr(module, name)
+
+
+def import_lazily(statement: ast.stmt, filename: str, namespace: dict[str, object]) -> None:
+    """Only CPython's bytecode can make the proxies of a `lazy import`, so it is given that one statement."""
+    exec(compile(ast.Module([statement], []), filename, "exec", dont_inherit=True), namespace)
+
+
+def resolve_lazy_import(proxy: Any, namespace: dict[str, object], name: str) -> object:
+    value = namespace[name] = proxy.resolve()
+    return value
