@@ -13,7 +13,7 @@ from fastsite.languages.python import translate
 TARGETS = {"CPython": 1 / 3}
 
 # Four functions in forty lines, with no comments or docstrings to make the load light.
-SECTION = '''
+SECTION = """
 def total_{n}(rows, scale={n}):
     total = 0
     for name, value in rows:
@@ -53,7 +53,7 @@ DEFAULTS_{n} = {{
     "scale": {n} / 4,
 }}
 
-'''
+"""
 ROWS = [("a", 3), ("b", 70), ("_c", 0)]
 
 

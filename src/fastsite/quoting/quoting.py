@@ -18,7 +18,6 @@ from ..expr.reducible import bind_cells
 from ..expr.scopes import scope_of
 from ..languages.python import translate_function
 from ..languages.python.functions import Function
-from ..languages.python.source import parse
 from ..overloads.scopes import Scope
 from .annotations import is_static
 from .loops import StaticTranslator
@@ -137,7 +136,7 @@ def _definition_in(source: str | ast.AST, parameters: list[str] | None, filename
             definition = ast.parse("def quoted(): pass").body[0]  # type: ignore[assignment]
             definition.args, definition.body = arguments, body
     module = ast.Module([ast.Expr(definition) if isinstance(definition, ast.Lambda) else definition], [])
-    parse(ast.fix_missing_locations(module), filename, "exec")
+    compile(ast.fix_missing_locations(module), filename, "exec", dont_inherit=True)  # only for its SyntaxErrors
     return definition
 
 

@@ -19,7 +19,8 @@ def describe(value):
     elif isinstance(value, BaseExceptionGroup):
         text = f"{value.message}{[describe(each) for each in value.exceptions]}"
     else:
-        text = repr(value)
+        # From 3.15, `yield from` a list makes no iterator.
+        text = repr(value).replace("list_iterator", "list")
     return f"{text} after {type(value.__context__).__name__ != 'NoneType'} from {value.__cause__!r}"
 
 

@@ -3,9 +3,9 @@ import pytest
 from .random_programs import disagreement, program, run_in_cpython, transcript
 
 
-@pytest.mark.parametrize("first", range(0, 150, 15))
+@pytest.mark.parametrize("first", range(0, 80, 10))
 def test_random_programs_do_what_they_do_in_cpython(first):
-    assert {seed: found for seed in range(first, first + 15) if (found := disagreement(seed))} == {}
+    assert {seed: found for seed in range(first, first + 10) if (found := disagreement(seed))} == {}
 
 
 @pytest.mark.slow

@@ -178,7 +178,9 @@ def test_deep_code_takes_no_c_stack():
 
 WIDE = {
     "statements": lambda n: "x = 0\n" + "x += 1\n" * n + "x",
-    "variables": lambda n: "def f():\n" + "".join(f"    v{i} = {i + 1}\n" for i in range(n)) + f"    return v{n - 1}\nf()",
+    "variables": lambda n: (
+        "def f():\n" + "".join(f"    v{i} = {i + 1}\n" for i in range(n)) + f"    return v{n - 1}\nf()"
+    ),
     "items": lambda n: "x = 1\nsum([" + "x, " * n + "])",
     "entries": lambda n: "x = 1\nlen({" + "".join(f"{i}: x, " for i in range(n)) + "})",
     "arguments": lambda n: "(lambda *a: len(a))(" + "id, " * n + ")",

@@ -128,7 +128,7 @@ class AnnotationTranslator(FunctionTranslator):
             shapes.append((type(parameter).__name__, parameter.name, is_constrained, len(bounds), default is not None))
             thunks += [self.thunk(part, parameter.name) for part in filter(None, [*bounds, default])]
         thunks.append(E.constant(None) if value is None else self.thunk(value, name))
-        return E.call(make_alias, E.globals_(), name, E.constant(tuple(shapes)), *thunks)
+        return E.call(make_alias, E.globals_(), self.names.qualified(name), E.constant(tuple(shapes)), *thunks)
 
     def generic(self, node: Any, build: Callable[[E.Node], E.Node], name: str = "_", value: Any = None) -> E.Node:
         """Translates a definition in the scope of its type parameters. `build` is given an alias that has them."""

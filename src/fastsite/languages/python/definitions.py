@@ -46,7 +46,7 @@ class DefinitionTranslator(AnnotationTranslator):
 
         def make(alias: E.Node | None) -> E.Node:
             steps, arguments = Steps(), self.arguments(node.bases, node.keywords)
-            parameters = [] if alias is None else [E.member(alias, "__type_params__")]
+            parameters: list[E.Node] = [] if alias is None else [E.member(alias, "__type_params__")]
             arguments[len(node.bases) : len(node.bases)] = [E.call(generic_base, each) for each in parameters]
             body, scope = self.class_body(node, qualname), self.names.scope.children[node]
             line, attributes = self.span_of_definition(node).line, tuple(sorted(scope.static_attributes))
@@ -67,6 +67,6 @@ class DefinitionTranslator(AnnotationTranslator):
         if "__classdict__" in needed:
             body.insert(0, E.Assign(names.variable("__classdict__"), namespace))
         cells = [E.cell_of(names.variable(name)) if name in needed else NONE for name in ("__class__", "__classdict__")]
-        block = E.Block((*body, self.tuple_of(node, cells)), tuple(names.variables.values()))
+        block = E.Block((*body, self.tuple_of(node, [*cells])), tuple(names.variables.values()))
         span = self.span_of_definition(node)
         return E.Lambda((namespace,), block, node.name, span=span, qualname=qualname, namespace=namespace)

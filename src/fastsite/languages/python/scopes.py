@@ -137,7 +137,9 @@ class Analysis:
     def open_function(self, parent: Scope, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> Scope:
         scope = self.open(FUNCTION, parent, node, [node.body] if isinstance(node, ast.Lambda) else node.body)
         given = node.args
-        names = [each.arg for each in (*given.posonlyargs, *given.args, *given.kwonlyargs, given.vararg, given.kwarg) if each]
+        names = [
+            each.arg for each in (*given.posonlyargs, *given.args, *given.kwonlyargs, given.vararg, given.kwarg) if each
+        ]
         scope.bound.update(names)
         if len(scope.mangled(scope.bound)) < len(names):
             self.doubts.is_total = True

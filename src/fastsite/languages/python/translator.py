@@ -51,7 +51,10 @@ def translate(
     def ask_python(part: Any, flags: int = 0) -> Any:
         return compile(part, filename, _PARSER_MODES[mode], flags, dont_inherit=True)
 
-    tree = source if isinstance(source, ast.AST) else ask_python(source, ast.PyCF_ONLY_AST)
+    try:
+        tree: Any = source if isinstance(source, ast.AST) else ask_python(source, ast.PyCF_ONLY_AST)
+    except (MemoryError, RecursionError) as error:  # which is how the parser reports a full stack
+        raise SyntaxError("the code is nested too deeply for Python's parser", (filename, 1, 1, None)) from error
     # A tree that was not parsed here may be malformed, and may have any positions.
     is_checked = tree is source or mode in ("eval", "single")
     if is_checked:

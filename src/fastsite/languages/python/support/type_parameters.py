@@ -17,13 +17,14 @@ __guest_helpers__ = True
 Shape = tuple[str, str, bool, int, bool]
 
 
-def make_alias(namespace: dict[str, object], name: str, shapes: tuple[Shape, ...], *thunks: object) -> object:
-    return FunctionType(_constructor(name, shapes), namespace)(thunks)
+def make_alias(namespace: dict[str, object], qualname: str, shapes: tuple[Shape, ...], *thunks: object) -> object:
+    return FunctionType(_constructor(qualname, shapes), namespace)(thunks)
 
 
 @lru_cache(maxsize=256)
-def _constructor(name: str, shapes: tuple[Shape, ...]) -> CodeType:
+def _constructor(qualname: str, shapes: tuple[Shape, ...]) -> CodeType:
     numbers, syntax = count(), vars(ast)
+    outer, _, name = qualname.rpartition(".")
 
     def call() -> ast.expr:
         return ast.Call(ast.Subscript(ast.Name(".thunks", ast.Load()), ast.Constant(next(numbers)), ast.Load()), [], [])
@@ -42,7 +43,13 @@ def _constructor(name: str, shapes: tuple[Shape, ...]) -> CodeType:
     function.args.args[0].arg, function.body[0].value = ".thunks", ast.Name(name, ast.Load())
     function.body.insert(0, syntax["TypeAlias"](ast.Name(name, ast.Store()), parameters, call()))
     code = compile(ast.fix_missing_locations(module), "<type parameters>", "exec", dont_inherit=True)
-    return next(constant for constant in code.co_consts if isinstance(constant, CodeType))
+    return _moved(next(each for each in code.co_consts if isinstance(each, CodeType)), outer and f"{outer}.")
+
+
+def _moved(code: CodeType, prefix: str) -> CodeType:
+    """From 3.15, an alias takes its qualified name from the code of its value."""
+    constants = tuple([_moved(each, prefix) if isinstance(each, CodeType) else each for each in code.co_consts])
+    return code.replace(co_consts=constants, co_qualname=prefix + code.co_qualname.removeprefix("make.<locals>."))
 
 
 def generic_base(parameters: tuple[Any, ...]) -> object:
