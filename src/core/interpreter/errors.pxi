@@ -85,6 +85,8 @@ cdef int drop_hidden_entries(object error) except -1:
     cdef PyObject* first = traceback_of(error)
     cdef TracebackEntry* entry = <TracebackEntry*>first
     try:
+        if first == NONE_OBJECT:  # which is how an exception may say that it has no traceback
+            return 0
         while entry != NULL and are_helpers(python_frame_globals(entry.tb_frame)):
             entry = entry.tb_next
         if <PyObject*>entry != first:

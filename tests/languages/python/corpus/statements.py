@@ -323,3 +323,11 @@ for case in range(4):
         attempt(case)
     except Exception as error:
         print(repr(error))
+
+# %% an exception whose traceback was taken away
+error = KeyError(1)
+for _ in range(2):
+    try:
+        raise error.with_traceback(None)
+    except KeyError:
+        print(error.__traceback__.tb_lineno, error.__traceback__.tb_next)
