@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fastsite as fs
+from fastsite import expr as E
 from fastsite import messages as M
 from tests.binding.support import GuestError, Wording, from_python, from_tree, warm
 from tests.support import new_class, outcome, run_python, run_threads, site_of
@@ -96,6 +97,68 @@ class TestShape:
     def test_misuse_is_a_type_error(self, misuse):
         with pytest.raises(TypeError):
             misuse()
+
+
+class GuestClass:
+    """Its methods lead back to it, as those of a real one do through their globals."""
+
+    def __init__(self):
+        self.shape, self.method = fs.Shape(self), lambda this: self
+
+    class __meta_object__(fs.MetaObject):
+        def invoke(self, request):
+            if request.unstable:
+                return E.call(GuestInstance, E.member(self.expression, "shape"))
+            return fs.new_instance(GuestInstance, self.guard_identity().shape)
+
+
+class GuestInstance(fs.Shaped):
+    __slots__ = ()
+
+    class __meta_object__(fs.MetaObject):
+        def set_member(self, request, value):
+            return self.write_field(request.message.name, value)
+
+        def invoke_member(self, request):
+            return E.call(self.guard_shape().owner.method, self.expression)
+
+
+class TestGuestClasses:
+    def test_are_not_kept_alive_by_rules(self, sender):
+        make, write, call = sender(M.Invoke()), sender(M.SetMember("x")), sender(M.InvokeMember("method"))
+        cls = GuestClass()
+        for _ in range(20):
+            instance = make(cls)
+            assert write(instance, 1) == 1 and call(instance) is cls
+        watch = weakref.ref(cls)
+        del cls, instance
+        gc.collect()
+        assert watch() is None
+
+    def test_keep_their_rules_through_a_collection(self):
+        language, cls = fs.Language(), GuestClass()
+        make, write = language.site(M.Invoke()), language.site(M.SetMember("x"))
+        for _ in range(3):
+            write(make(cls), 1)
+            gc.collect()
+        assert make.stats.binds == write.stats.binds == 1
+
+    def test_let_go_of_the_target_of_a_rule_that_is_gone(self):
+        cls, site = GuestClass(), fs.Language().site(M.InvokeMember("method"))
+        site(GuestInstance(cls.shape))
+        watch, cls.method = weakref.ref(cls.method), None
+        assert watch() is not None
+        del site
+        gc.collect()
+        assert watch() is None
+
+    def test_made_at_every_call_get_a_general_rule_at_that_site_alone(self):
+        language = fs.Language()
+        busy, calm = language.site(M.Invoke()), language.site(M.Invoke())
+        for _ in range(10_000):
+            busy(GuestClass())
+        assert busy.stats.binds < 9000
+        assert "construct" in repr(calm.lookup(GuestClass()))
 
 
 def test_primitives_are_safe_with_any_arguments():

@@ -127,7 +127,7 @@ cdef class Assembler:
                 if index == self.length or 0 <= handler <= index:
                     self.reject("a handler must come after what it protects")
                 self.write_instruction(index, (<Operation>operation).index, item)
-                self.body.places[index] = Place(len(self.places) - 1, handler, fallback, 0, &NO_MEMOS, 0, 0)
+                self.body.places[index] = Place(len(self.places) - 1, handler, fallback, 0, &NO_MEMOS, 0, 0, NULL)
                 if fallback >= 0 and not can_be_shortcut(<Operation>operation):
                     self.reject("this operation cannot be a shortcut")
                 index, fallback = index + 1, -1

@@ -31,6 +31,7 @@ cdef void learn_callee(Frame* frame, Instruction* pc) noexcept:
             remember_constructor(place, pc, <PyTypeObject*>callee)
     elif is_first and layouts_are_known:
         remember_callee(place, pc, callee)
+    is_plain_class(type_of(callee))  # for `is_plain_host_call`, next time
     # The inline forms take no keywords.
     if pc.c >= 0 or word_at(frame, pc.c)[0] != word_of(NONE_OBJECT):
         return

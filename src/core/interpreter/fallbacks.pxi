@@ -10,7 +10,8 @@ cdef extern from "Python.h":
 cdef str META_OBJECT_NAME = "__meta_object__"
 # The version tags of classes that were found to have no `__meta_object__`. Zero, which is no tag, must not be found.
 cdef uint32_t[PLAIN_TAG_MASK + 1] PLAIN_TAGS
-PLAIN_TAGS[0] = 1
+cdef uint32_t[PLAIN_TAG_MASK + 1] ANSWERING_TAGS  # And of those that have one.
+PLAIN_TAGS[0] = ANSWERING_TAGS[0] = 1
 
 
 cdef inline bint is_known_plain(PyTypeObject* cls) noexcept:
@@ -23,11 +24,12 @@ cdef inline bint is_plain_class(PyTypeObject* cls) noexcept:
         return True
     cdef uint32_t tag = fs_assign_tag(cls, META_OBJECT_NAME)
     cdef PyObject* member = class_member(cls, <PyObject*>META_OBJECT_NAME)
-    if member != NULL and member != NONE_OBJECT:
-        return False
-    if tag != 0:
+    cdef bint is_plain = member == NULL or member == NONE_OBJECT
+    if tag != 0 and is_plain:
         PLAIN_TAGS[tag & PLAIN_TAG_MASK] = tag
-    return True
+    elif tag != 0:
+        ANSWERING_TAGS[tag & PLAIN_TAG_MASK] = tag
+    return is_plain
 
 
 cdef inline bint answers_for_itself(Frame* frame, int32_t offset) noexcept:
@@ -53,11 +55,22 @@ cdef inline bint must_fall_back(Frame* frame, Instruction* pc, Row* row) noexcep
     return not trusts_shortcut(frame)
 
 
-cdef object fallback_site(Frame* frame):
-    cdef Code code = <Code>frame.body.code
-    cdef int index = place_of(frame).fallback
-    site = code.fallback_sites.get(index)
-    return code.fallback_sites.setdefault(index, CallSite(code.binders[index])) if site is None else site
+cdef inline object fallback_site(Frame* frame):
+    cdef Place* place = place_of(frame)
+    if unlikely(fs_load(&place.site) == NULL):
+        code = <Code>frame.body.code
+        site = code.fallback_sites.setdefault(place.fallback, CallSite(code.binders[place.fallback]))
+        fs_store(&place.site, <PyObject*>site)
+    return <object>place.site
+
+
+cdef inline bint has_answered_before(Frame* frame, Instruction* pc, Row* row) noexcept:
+    """Whether the instruction has a site, and the class of its first operand is known to need that."""
+    cdef Word word = word_at(frame, pc.c if row.helper == <void*>do_load_method else pc.b)[0]
+    if likely(fs_load(&place_of(frame).site) == NULL) or not is_pointer(word):
+        return False
+    cdef uint32_t tag = fs_raw_tag(type_of(pointer_in(word)))
+    return ANSWERING_TAGS[tag & PLAIN_TAG_MASK] == tag
 
 
 cdef Instruction* call_through_site(

@@ -44,6 +44,7 @@ cdef struct Place:
     MemoTable* memos
     uint32_t met     # see visits.pxi
     uint8_t first_handler
+    PyObject* site   # borrowed from Code.fallback_sites, once it has one
 
 cdef struct Frame "Frame"
 cdef struct Shadow

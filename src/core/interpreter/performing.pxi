@@ -1,8 +1,18 @@
 # Running an instruction by its helper from the operation table, which has its whole meaning.
 
+cdef enum:
+    GENERAL_LEASE = 64
+
+
 cdef Instruction* perform "fs_perform"(Machine* machine, Frame* frame, Instruction* pc) except NULL:
     """Lets an instruction learn from its operands, and gives the one to run next, which may be the same again."""
     cdef Row* row = &OPERATION_ROWS[pc.row]
+    if has_answered_before(frame, pc, row):
+        show_frame(frame)
+        return fall_back(machine, frame, pc, row)
+    if row.is_operator and is_mixed(frame, pc):
+        pc.handler, pc.searches = DO_OPERATE, GENERAL_LEASE
+        return pc
     if row.is_operator and learn_primitive(frame, pc, row):
         return pc
     if row.shape != TAKES_FRAME or row.handler == DO_UNPACK:
@@ -54,6 +64,18 @@ cdef Instruction* perform_fully(Machine* machine, Frame* frame, Instruction* pc)
     if pc.a:
         scalar_at(frame, pc.a).i = status
     return pc + 1
+
+
+cdef inline bint is_mixed(Frame* frame, Instruction* pc) noexcept:
+    """Whether a primitive has missed where three kinds of operand come, so that the general rule is cheaper for now."""
+    cdef uint32_t seen = place_of(frame).seen
+    seen &= seen - 1
+    if FS_FREE_THREADED or not seen & (seen - 1) or pc.handler in (DO_OPERATE, DO_SUBSCRIPT) or some_binder_distrusts:
+        return False
+    # Only a primitive appends to a string in place.
+    return pc.a != pc.b and is_pointer(word_at(frame, pc.b)[0]) and not (
+        answers_for_itself(frame, pc.b) or answers_for_itself(frame, pc.c)
+    )
 
 
 cdef inline bint may_operate_directly(Frame* frame, Instruction* pc) noexcept:

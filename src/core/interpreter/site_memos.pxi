@@ -41,7 +41,7 @@ cdef inline uint64_t key_for_form(int form, uint32_t tag, Word first, Word secon
     elif form == FORM_SECOND_CLASS:
         high = tag_of_word(second)
     elif form != FORM_NONE:
-        high = <uint32_t>(word_of(subject_of_form(form, first)) >> 4) | 1U << 31
+        high = <uint32_t>(word_of(subject_of_form(form, first)) >> 4) | <uint32_t>1 << 31
     return tag | <uint64_t>high << 32
 
 

@@ -183,6 +183,11 @@ cdef inline bint is_primitive(PyObject* obj) noexcept:
     return type_of(obj) == <PyTypeObject*>Primitive
 
 
+cdef bint holds_nothing(object target) noexcept:
+    """Whether a target is sure to lead to no object of a guest's."""
+    return is_primitive(<PyObject*>target) and not PyObject_IS_GC(<PyObject*>(<Primitive>target).subject)
+
+
 cdef inline bint is_plain_call(Py_ssize_t count, size_t nargsf, PyObject* kwnames) noexcept:
     return likely(PyVectorcall_NARGS(nargsf) == count) and likely(kwnames == NULL)
 

@@ -38,6 +38,7 @@ cdef class Shape:
     cdef Shape parent
     cdef dict indexes
     cdef dict transitions  # Weak references, by the name that is added.
+    cdef dict targets  # Those of the rules that this keeps them for, by weak references to the rules.
     cdef Py_ssize_t sweep_at
     cdef object __weakref__
 
@@ -45,7 +46,7 @@ cdef class Shape:
         cdef uint64_t number = fs_add_word(&shapes_made, 1)
         if number >> 32:
             raise OverflowError("this process has used up its 2**32 shapes")
-        self.id, self.transitions, self.sweep_at = number, {}, 8
+        self.id, self.transitions, self.targets, self.sweep_at = number, {}, {}, 8
         if type(owner) is ShapeFamily:
             self.family = owner
             return

@@ -27,6 +27,7 @@ cdef class Bind:
     cdef list classes  # Of the arguments, when the bind began.
     cdef list forms  # Likewise.
     cdef dict snapshots  # By the address of the class.
+    cdef bint is_unstable
     cdef uint64_t clock, abc_token
     cdef const char* waste  # Why the rule serves this call alone.
 
@@ -44,7 +45,7 @@ cdef class Bind:
         call.kwargs = dict(zip(self.kwnames, self.arguments[self.nargs:])) if self.kwnames else {}
         is_typed = self.weak_signature is not None
         call.static_types = parameter_types_behind(self.weak_signature) if is_typed else (object,) * self.nargs
-        call.unstable = churn >= UNSTABLE_CHURN
+        call.unstable = self.is_unstable = churn >= UNSTABLE_CHURN
         try:
             rule = self.binder.bind(call)
         except BaseException as error:
@@ -147,7 +148,9 @@ cdef class Bind:
 
     cdef int set_target(self, BoundRule bound, Rule rule, list terms) except -1:
         target = rule.target
-        if rule.weak or is_weak_target(target) and self.belongs_to_guarded_class(target, terms):
+        if rule.weak or is_weak_target(target) and (
+            self.belongs_to_guarded_class(target, terms) or give_to_keeper(rule, bound, terms)
+        ):
             if PyMethod_Check(target):
                 bound.weak_receiver = PyWeakref_NewRef(target.__self__, None)
                 target = target.__func__
@@ -196,6 +199,19 @@ cdef class Bind:
         return bound
 
 
+cdef bint give_to_keeper(Rule rule, BoundRule bound, list terms) except -1:
+    """A guest's method leads back to the guest's class and so to its shapes, which a rule must not keep alive."""
+    cdef Shape keeper = rule.keeper
+    cdef Term term
+    for term in terms:
+        if keeper is None and term.kind == CHECK_SHAPE:
+            keeper = referent_or_none(<PyObject*>(<Identity>term.subject).holder)
+    if keeper is None or holds_nothing(rule.target):
+        return False
+    keeper.targets[PyWeakref_NewRef(bound, keeper.targets.pop)] = rule.target
+    return True
+
+
 cdef tuple checking_order(Term term):
     return term.kind, term.argument if term.kind == CHECK_TYPE and type(term.argument) is int else -1
 
@@ -221,7 +237,8 @@ cdef object bind_and_publish(
         note_waste(cache, bind.waste)
         fs_end_reorder()
         return rule.target
-    if cache.shared is not None:
+    # A general rule would stop the binder's other sites from learning better ones.
+    if cache.shared is not None and not (bind.is_unstable and is_more_general(bound.data, &cache.shared.data)):
         publish(cache.shared, bound.data, epoch)
     publish(cache, bound.data, epoch)
     return rule.target

@@ -55,6 +55,7 @@ cdef class BoundRule:
     cdef tuple watches
     cdef tuple kwnames
     cdef object weak_signature
+    cdef object __weakref__
 
     def __init__(self):
         raise TypeError("only a site makes bound rules")

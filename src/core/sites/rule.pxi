@@ -24,17 +24,21 @@ cdef class Call:
 @cython.final
 @cython.no_gc_clear
 cdef class Rule:
-    """Wherever `guard` holds, call `target` with the site's arguments. With `weak`, only while the target lives."""
+    """Wherever `guard` holds, call `target` with the site's arguments. With `weak`, only while the target lives.
+
+    A `keeper` holds the target in the rule's place. By default it is the shape that the guard tests, if there is one.
+    """
     cdef readonly Guard guard
     cdef readonly object target
     cdef readonly bint weak
+    cdef readonly Shape keeper
 
-    def __cinit__(self, Guard guard not None, target, *, bint weak=False):
+    def __cinit__(self, Guard guard not None, target, *, bint weak=False, Shape keeper=None):
         if not callable(target):
             raise TypeError(f"a rule's target must be callable, not {target!r}")
         if weak and not is_weak_target(target):
             raise TypeError(f"weak=True needs a target that takes weak references, which {target!r} does not")
-        self.guard, self.target, self.weak = guard, target, weak
+        self.guard, self.target, self.weak, self.keeper = guard, target, weak, keeper
 
     def __repr__(self):
         return f"Rule({self.guard!r}, {self.target!r})"

@@ -1,11 +1,14 @@
 # A bounded set of rules with its chain: a site's L0 and L1, or a binder's L2. Also the binder, which lists its caches.
 
 from cpython.object cimport inquiry, traverseproc
+from cpython.time cimport monotonic
 
 cdef enum:
     DEFAULT_MAXSIZE = 8192
     LONGEST_SAMPLE_GAP = 512
     UNSTABLE_CHURN = 16
+    FEWEST_SHORT_LIVES = 64
+    SHORT_LIVES_A_SECOND = 1000  # Past this, binding takes a share of the time that shows.
 
 
 cdef struct CacheData:
@@ -88,6 +91,7 @@ cdef class RuleCache:
     cdef RuleCache shared  # The L2 behind this L1, or None.
     cdef Py_ssize_t maxsize
     cdef uint64_t binds, shared_hits, evictions
+    cdef double rebuilt_at
     cdef const char* last_waste  # Why a bind last gained nothing.
     cdef object __weakref__
 
@@ -288,6 +292,24 @@ cdef void note_waste(RuleCache cache, const char* reason) noexcept:
     cache.last_waste = reason
 
 
+cdef bint is_more_general(RuleData* rule, CacheData* cache) noexcept:
+    cdef int* readers = fs_begin_read()
+    cdef RuleTable* table = <RuleTable*>fs_load(&cache.table)
+    cdef bint is_so = table.plans != table.plans_end and specificity(&rule.plan) < specificity(table.plans)
+    fs_end_read(readers)
+    return is_so
+
+
+cdef void note_short_lives(RuleCache cache, RuleData* newcomer, Py_ssize_t ended) noexcept:
+    """Shapes, functions and instances cost far less to make than to bind for, unlike classes."""
+    cdef double now = monotonic()
+    if newcomer.plan.forms | newcomer.plan.identities and ended >= FEWEST_SHORT_LIVES:
+        if (now - cache.rebuilt_at) * SHORT_LIVES_A_SECOND < ended:
+            cache.data.churn = 4 * UNSTABLE_CHURN
+            cache.last_waste = "its rules are for shapes, functions or objects that are soon gone"
+    cache.rebuilt_at = now
+
+
 cdef void publish(RuleCache cache, RuleData* rule, uint64_t epoch) noexcept:
     """Keeps the rule, unless a cache was cleared since `epoch`. Two threads that miss together may each add one."""
     cdef CacheData* data = &cache.data
@@ -307,6 +329,7 @@ cdef void publish(RuleCache cache, RuleData* rule, uint64_t epoch) noexcept:
         if not has_room_for(data.table, rule) or displaced == NULL and gains_from_rebuilding(data.table, rule):
             rebuilt = rebuilt_for(data.table, rule)
             if rebuilt != NULL:
+                note_short_lives(cache, rule, data.table.count - rebuilt.count)
                 retired = data.table
                 fs_store(&data.table, rebuilt)
         prune_chain(&data.chain, data.table)

@@ -13,7 +13,7 @@ from .checking import checked_rule
 from .python_forms import plain_form
 from .request import Binding, Request
 from .sameness import is_same_tree
-from .targets import Target, around_operator, simple_target
+from .targets import Target, around_operator, keeper_of, simple_target
 
 if TYPE_CHECKING:
     from .language import Language
@@ -48,7 +48,7 @@ class MessageBinder(Binder):
         if call.unstable and (general := self._general_rule(request, binding)):
             return general
         tree = request._pass_on()
-        return Rule(binding.guard(), self._target(tree, binding))
+        return Rule(binding.guard(), self._target(tree, binding), keeper=keeper_of(tree))
 
     def _request(self, binding: Binding) -> Request:
         return Request(binding, self.language, self.message, tuple(binding.arguments))

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from .. import expr as E
-from .._fastsite import Primitive, raising
+from .._fastsite import Primitive, Shape, raising
 
 Target = Callable[..., Any]
 
@@ -93,6 +93,14 @@ def _simple_call(function: Any, arguments: tuple[Any, ...], parameters: tuple[E.
     if type(function) is E.Member and function.target is parameters[0]:
         return Primitive.call_member(function.name)
     return None
+
+
+def keeper_of(tree: E.Node) -> Shape | None:
+    """A rule that makes a guest's instances leads to the guest's class, and so is left with that class's shape."""
+    if type(tree) in (E.Member, E.Binary, E.Index, E.Assign):
+        return None
+    shapes = (_class_and_shape(part.value) for part in E.walk(tree) if type(part) is E.Constant)
+    return next((made[1] for made in shapes if made and made[1].owner is not None), None)
 
 
 def _class_and_shape(maker: object) -> tuple[Any, Any] | None:
