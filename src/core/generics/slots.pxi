@@ -10,6 +10,7 @@ cdef extern from "Python.h":
 
     ctypedef struct MappingSlots "PyMappingMethods":
         BinarySlot mp_subscript
+        void* mp_length
 
     ctypedef struct ClassSlots "PyTypeObject":
         Py_ssize_t tp_basicsize

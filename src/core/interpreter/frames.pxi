@@ -61,6 +61,7 @@ cdef struct Body "Body":
     Scalar* fixed       # the image of what lies below a frame's header
     Place* places       # by instruction
     PyObject* code      # the Code that this is part of
+    int rules_epoch     # how often its sites have forgotten their rules
     void* native        # its machine code, or NULL
 
 cdef struct Frame "Frame":

@@ -115,14 +115,19 @@ cdef inline Instruction* run_one(Machine* machine, Frame* frame, Instruction* pc
     return (<Performer>perform)(machine, frame, pc)
 
 
-cdef bint take_quiet_step(Machine* machine) noexcept:
-    """Takes a step under a limit, unless there is more to it than counting."""
+cdef bint may_call_quietly(Machine* machine) noexcept:
+    """Whether there is no signal or other thread to serve, and no limit has been reached."""
     cdef GuestThread* thread = machine.thread
     if fs_is_interrupted(machine.breaker) or thread.exceeded != NULL or thread.steps >= thread.last_step:
         return False
-    if thread.deadline != INFINITY and fs_seconds(True) >= thread.deadline:
+    return thread.deadline == INFINITY or fs_seconds(True) < thread.deadline
+
+
+cdef bint take_quiet_step(Machine* machine) noexcept:
+    """Takes a step under a limit, unless there is more to it than counting."""
+    if not may_call_quietly(machine):
         return False
-    thread.steps += thread.limited != 0
+    machine.thread.steps += machine.thread.limited != 0
     return True
 
 
@@ -180,10 +185,10 @@ def install_native(Code code not None, version: object, address: int, /) -> None
     set_native(code, <void*><uintptr_t>address)
 
 
-def native_addresses(Code code not None, /) -> tuple[int, int]:
-    """Of the code's Body, and of its first instruction."""
+def native_addresses(Code code not None, /) -> tuple[int, int, int]:
+    """Of the code's Body and of its first instruction; and how often its sites have forgotten their rules."""
     prepare_code(code)
-    return <uintptr_t>&code.body, <uintptr_t>code.body.start
+    return <uintptr_t>&code.body, <uintptr_t>code.body.start, code.body.rules_epoch
 
 
 def plain_arity(Code code not None, /) -> int:

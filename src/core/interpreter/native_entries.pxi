@@ -11,6 +11,7 @@ cdef enum StepAction:
     STEP_FLOAT
     STEP_PUT         # stores the word at this offset
     STEP_PUT_COPY    # the same, when it will be stored again
+    STEP_RAISE       # has the pending error raised
     STEP_SPILLED = 16  # added to an action whose operand is an index in the spill area
 
 cdef struct ExitStep:
@@ -56,6 +57,8 @@ cdef Word leave(Machine* machine, Frame* frame, ExitRow* row, Scalar* spill) noe
             word = operand.u
             if action == STEP_SHARE and is_pointer(word):
                 incref(pointer_in(word))
+        elif action == STEP_RAISE:
+            machine.resume = NULL
         elif action == STEP_COPY:
             word = word_at(frame, operand.i)[0] = word_of(box_word(word_at(frame, operand.i)[0]))
             incref(pointer_in(word))

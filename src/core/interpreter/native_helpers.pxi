@@ -211,6 +211,51 @@ cdef bint make_room_in_list(PyObject* items) noexcept:
     return True
 
 
+cdef bint make_room_for_field(PyObject* instance) noexcept:
+    try:
+        return reserve(<Shaped>instance, (<Shaped>instance).capacity + 1) == 0
+    except MemoryError:
+        return False
+
+
+cdef PyObject* member_by_memo(Body* body, int64_t index, PyObject* owner, PyObject* name, bint is_method) noexcept:
+    """Borrowed."""
+    cdef Memo* memo = find_memo(body.places[index].memos, fs_raw_tag(type_of(owner)))
+    cdef PyObject* receiver = NULL
+    cdef Instruction view  # the instruction itself may point at a single memo, or at none while it learns
+    view.listed = <int32_t*>body.places[index].memos
+    cdef PyObject* member = read_by_memo(&view, memo, owner, name, &receiver)
+    return member if receiver == (owner if is_method else NULL) else NULL
+
+
+cdef bint is_plain(PyObject* obj) noexcept:
+    return is_plain_class(type_of(obj))
+
+
+cdef int64_t inherited_length(PyObject* obj) noexcept:
+    """-1 unless its class has its length from a built-in collection."""
+    cdef MappingSlots* slots = class_slots(type_of(obj)).tp_as_mapping
+    cdef bint is_built_in = slots != NULL and slots.mp_length in (
+        slots_of(list).tp_as_mapping.mp_length, slots_of(tuple).tp_as_mapping.mp_length,
+        slots_of(dict).tp_as_mapping.mp_length, slots_of(str).tp_as_mapping.mp_length,
+    )
+    if is_built_in or type(<object>obj) in (set, frozenset, bytes, bytearray):
+        return len(<object>obj)
+    return -1
+
+
+cdef PyObject* call_builtin(PyObject* function, Arguments args, size_t count) noexcept:
+    return fs_call_directly(function, args, count)
+
+
+cdef Word next_or_unset(PyObject* iterator) noexcept:
+    cdef PyObject* item = next_slot(word_of(iterator))(iterator)
+    if item == NULL and (pending_error() == NULL or error_matches(<PyObject*>StopIteration)):
+        clear_error()
+        return UNSET
+    return word_of(item)
+
+
 cdef void exhaust(PyObject* iterator) noexcept:
     """Lets the iterator of a list or a tuple, at its end, release that. Finalizers may run."""
     next_slot(word_of(iterator))(iterator)
@@ -242,8 +287,28 @@ cdef PyObject* new_instance(PyTypeObject* cls) noexcept:
     return without_error((<Maker>class_slots(cls).tp_new)(<PyObject*>cls, <PyObject*>NO_ARGUMENTS, NULL))
 
 
+cdef PyObject* native_shaped(PyTypeObject* cls, PyObject* shape) noexcept:
+    return without_error(new_shaped(cls, shape))
+
+
 cdef PyObject* iterator_of(PyObject* iterable) noexcept:
     return without_error((<UnaryHelper>class_slots(type_of(iterable)).tp_iter)(iterable))
+
+
+cdef PyObject* inherited_iterator(PyObject* iterable) noexcept:
+    """NULL unless its class has `__iter__` from a built-in collection or iterator."""
+    cdef void* slot = class_slots(type_of(iterable)).tp_iter
+    for sample in ITERABLES:
+        if slot == class_slots(type_of(<PyObject*>sample)).tp_iter:
+            return iterator_of(iterable) if is_plain(iterable) and not some_binder_distrusts else NULL
+    return NULL
+
+
+cdef tuple ITERABLES = ([], iter(()), (), {}, {}.items(), {}.values(), {}.keys(), set(), "", range(0))
+
+
+cdef PyObject* native_slice(PyObject* start, PyObject* stop, PyObject* step) noexcept:
+    return without_error(new_slice(start, stop, step))
 
 
 cdef PyObject* iterator_of_range(int64_t start, int64_t stop, int64_t step) noexcept:
@@ -266,6 +331,7 @@ def native_helpers() -> dict[str, int]:
         "box_float": <uintptr_t>box_float,
         "box_int": <uintptr_t>box_int,
         "box_word": <uintptr_t>box_word,
+        "call_builtin": <uintptr_t>call_builtin,
         "call_out": <uintptr_t>call_out,
         "character_at": <uintptr_t>character_at,
         "character_for": <uintptr_t>character_for,
@@ -287,18 +353,27 @@ def native_helpers() -> dict[str, int]:
         "float_tan": <uintptr_t><OfOneFloat>tan,
         "free_frame": <uintptr_t>native_free_frame,
         "incref": <uintptr_t>native_incref,
+        "inherited_iterator": <uintptr_t>inherited_iterator,
+        "inherited_length": <uintptr_t>inherited_length,
         "integer_power": <uintptr_t>integer_power,
+        "is_plain": <uintptr_t>is_plain,
         "is_plainly_instance": <uintptr_t>is_plainly_instance,
         "item_in_dict": <uintptr_t>item_in_dict,
         "iterator_of": <uintptr_t>iterator_of,
         "iterator_of_range": <uintptr_t>iterator_of_range,
         "leave": <uintptr_t>leave,
+        "make_room_for_field": <uintptr_t>make_room_for_field,
         "make_room_in_list": <uintptr_t>make_room_in_list,
         "may_allocate": <uintptr_t>may_allocate,
+        "may_call_quietly": <uintptr_t>may_call_quietly,
+        "member_by_memo": <uintptr_t>member_by_memo,
         "new_empty_cell": <uintptr_t>new_empty_cell,
         "new_instance": <uintptr_t>new_instance,
         "new_list": <uintptr_t>native_list,
+        "new_shaped": <uintptr_t>native_shaped,
+        "new_slice": <uintptr_t>native_slice,
         "new_tuple": <uintptr_t>native_tuple,
+        "next_or_unset": <uintptr_t>next_or_unset,
         "order_strings": <uintptr_t>order_strings,
         "ordinal_of": <uintptr_t>ordinal_of,
         "quiet_truth": <uintptr_t>native_truth,

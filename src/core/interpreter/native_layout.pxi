@@ -8,6 +8,9 @@ cdef extern from "interpreter/native_layout.h":
     const LayoutFact* fs_layout_facts
     bint fs_is_immortal(PyObject*)
 
+    ctypedef struct BuiltinFunction "PyCFunctionObject":
+        void* m_ml
+
     ctypedef struct Search "fs_search":
         size_t slot, perturb
 
@@ -42,7 +45,7 @@ cdef bint knows_enumerations() except -1:
     return sizeof(long) == 8 and fields.index == 5 and fields.iterator == <PyObject*>iterator
 
 
-def native_layout() -> dict[str, int]:
+def native_layout() -> dict:
     """Offsets in bytes, sizes, tags and the numbers of enumerations."""
     cdef Frame frame
     cdef Body body
@@ -51,6 +54,7 @@ def native_layout() -> dict[str, int]:
     cdef Function function = Function(Code(None, 0, None))
     cdef TypedSequence array = Array[object]()
     cdef SequenceClass array_class = type(array)
+    cdef Shaped shaped = Shaped()
     cdef fs_breaker all_requests = -1
     cdef const LayoutFact* fact = fs_layout_facts
     function.defaults = (function.code,)
@@ -67,6 +71,19 @@ def native_layout() -> dict[str, int]:
         frame_is_kept=between(&frame, &frame.is_kept),
         frame_shown=between(&frame, &frame.shown),
         body_native=between(&body, &body.native),
+        body_start=between(&body, &body.start),
+        body_arity=between(&body, &body.plain_arity),
+        body_rules_epoch=between(&body, &body.rules_epoch),
+        shaped_id=offset_in(shaped, &shaped.shape_id),
+        shaped_capacity=offset_in(shaped, &shaped.capacity),
+        shaped_values=offset_in(shaped, &shaped.values),
+        shaped_shape=field_of(shaped, shaped.shape),
+        some_binder_distrusts=<uintptr_t>&some_binder_distrusts,
+        least_fields=INLINE_FIELDS,
+        tags={
+            cls: fs_assign_tag(<PyTypeObject*>cls, META_OBJECT_NAME)
+            for cls in (int, float, str, bool, type(None), Function)
+        },
         body_spare=between(&body, &body.spare),
         machine_entry=between(&machine, &machine.entry),
         machine_thread=between(&machine, &machine.thread),
@@ -92,7 +109,7 @@ def native_layout() -> dict[str, int]:
         array_kind=offset_in(array, &array.items.kind),
         step_enter=STEP_ENTER, step_at=STEP_AT, step_take=STEP_TAKE, step_share=STEP_SHARE, step_copy=STEP_COPY,
         step_int=STEP_INT, step_float=STEP_FLOAT, step_put=STEP_PUT, step_put_copy=STEP_PUT_COPY,
-        step_spilled=STEP_SPILLED,
+        step_raise=STEP_RAISE, step_spilled=STEP_SPILLED,
         check_stale=WANT_NOTHING, check_empty=WANT_EMPTY, check_word=WANT_WORD, check_object=WANT_OBJECT,
         check_number=WANT_NUMBER, check_optional=WANT_IF_SET,
     )
@@ -135,3 +152,10 @@ def absence_checks(dict table not None, str name not None, /) -> tuple[int, list
             keys[count] = <object>(<PyObject**>(<char*>fs_keys_in(<PyObject*>table) + offsets[count]))[0]
         count += 1
     return layout, [(places[i], bits, indexes[i], offsets[i], keys[i]) for i in range(count)]
+
+
+def definition_of(function: object, /) -> int:
+    """The address of a built-in function's PyMethodDef."""
+    if type_of(<PyObject*>function) != &PyCFunction_Type:
+        raise TypeError(f"{function!r} is not a built-in function")
+    return <uintptr_t>(<BuiltinFunction*><PyObject*>function).m_ml

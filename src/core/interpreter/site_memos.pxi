@@ -329,6 +329,7 @@ cdef int tell_reliers(Binder binder) except -1:
 
 cdef void forget_site_rules(Code code) noexcept:
     cdef int i
+    code.body.rules_epoch += 1
     for i in range(code.length):
         if OPERATION_ROWS[code.body.start[i].row].helper == <void*>do_site:
             code.body.start[i].handler, code.body.places[i].seen = DO_HELPER, 0

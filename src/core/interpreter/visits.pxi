@@ -7,7 +7,10 @@ cdef enum:
     REBOUND_NAME_MASK = 4095
 
 # A bit of `Place.met` stands for each of these, in each of an instruction's first two operands.
-cdef tuple NOTED_CLASSES = (object, int, float, str, list, tuple, dict, bool, type(None), range, enumerate)
+cdef tuple NOTED_CLASSES = (
+    object, int, float, str, list, tuple, dict, bool, type(None), range, enumerate,
+    set, frozenset, slice, bytes, bytearray,
+)
 # By their hashes, the names of the global variables that have been given a second value.
 cdef uint8_t[REBOUND_NAME_MASK + 1] REBOUND_NAMES
 

@@ -76,6 +76,12 @@ class Exits(References):
         self.branch(condition, after, way_out, likely=True)
         self.block = after
 
+    def raise_unless(self, condition: str) -> None:
+        """Has the pending error raised by the instruction."""
+        way_out, after = self._exit(self.activation.index, False, last=((L.step_raise, 0, 0, ""),)), self.new_block()
+        self.branch(condition, after, way_out, likely=True)
+        self.block = after
+
     def leave(self, index: int | None = None, is_failure: bool = True, counted_at: int | None = None) -> None:
         """Ends the block. A failure counts against this version of the machine code, and against an instruction."""
         index = self.activation.index if index is None else index
@@ -123,8 +129,8 @@ class Exits(References):
 
         return super().either(condition, kind, lambda: apart(yes), lambda: apart(no), likely)
 
-    def _exit(self, index: int, is_failure: bool, counted_at: int | None = None) -> Block:
-        steps, at = self._steps(index), index if counted_at is None else counted_at
+    def _exit(self, index: int, is_failure: bool, counted_at: int | None = None, last: tuple[Step, ...] = ()) -> Block:
+        steps, at = self._steps(index) + last, index if counted_at is None else counted_at
         known = self.exits.get((is_failure, at, steps))
         if known is not None and known.relies_on <= self.state.saved:
             return known.block

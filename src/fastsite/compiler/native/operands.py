@@ -82,6 +82,10 @@ class Operands(Loops):
         following = self.activation.profile.listing[self.activation.index + 1]
         return following if ("o", result | 1) in following.lettered() else None
 
+    def next_discards_result(self) -> bool:
+        following = self.activation.profile.listing[self.activation.index + 1]
+        return following.operation.name == "clear" and self.instruction.operands[0] >> 1 in following.emptied()
+
     def finish(self, *results: Value | None) -> None:
         """Releases the temporaries that the instruction consumes, and writes its results."""
         self.update(self.consumed(), zip(self.written(), results, strict=False))

@@ -14,12 +14,12 @@ from .text import pointer_literal
 class Profile:
     def __init__(self, code: Code) -> None:
         self.code = code
+        self.body, self._start, self.rules_epoch = native_addresses(code)
         self.listing = instructions(code)
         self.states = frame_states(code)
         visits = instruction_visits(code)
         self.visited, self.met = [visit[0] for visit in visits], [visit[1:] for visit in visits]
         names = [each.operation.name for each in self.listing]
-        self.body, self._start = native_addresses(code)
         self.headers = {each.operands[0] for each in self.listing if each.operation.name == "loop"}
         self.is_resumable = "start" in names
         self.uses_globals = "load_global" in names or "store_global" in names
@@ -52,8 +52,11 @@ class Profile:
     def lessons(self, index: int) -> Hashable:
         """What an instruction has learned, in a form that keeps no object alive."""
         instruction = self.listing[index]
-        memos = frozenset([(memo.kind, memo.key, memo.offset, memo.key_count) for memo in instruction.memos])
-        return self.visited[index], tuple(instruction.seen), *map(tuple, self.met[index]), memos
+        memos = frozenset(
+            [(memo.kind, memo.key, memo.form_key, memo.offset, memo.key_count) for memo in instruction.memos]
+        )
+        epoch = instruction.operation.name == "site" and self.rules_epoch
+        return self.visited[index], epoch, tuple(instruction.seen), *map(tuple, self.met[index]), memos
 
 
 class Activation:

@@ -82,7 +82,7 @@ class Translator(Operands):
         self.pending: dict[tuple[int, int], list[Edge]] = {}  # by depth and index
         self.is_open = False  # whether control reaches the end of the present block
         self.kept: list[object] = []  # what the machine code needs alive
-        self.deepest = self.size = 0
+        self.deepest = self.size = self.argument_count = 0
         self.has_kernels = False
         self.first = self.block
         self.thread = self.load("ptr", "%machine", L.machine_thread)
@@ -103,6 +103,7 @@ class Translator(Operands):
         self.emit(f"ret ptr {self.call('ptr', 'refuse_entry', 'ptr %machine', 'ptr %frame')}")
         self.block = self.first
         self.first.lines.insert(0, f"{SPILL} = alloca [{self.spill_count} x i64]")
+        self.first.lines.insert(0, f"%arguments = alloca [{self.argument_count} x ptr]")
         if self.deepest:
             # Inlined calls are not counted against the recursion limit, so there must be room for them all.
             has_room, roomy = (

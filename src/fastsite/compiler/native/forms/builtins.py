@@ -8,13 +8,15 @@ from functools import partial
 from typing import Any, TypeVar
 
 from ..layout import L
-from ..text import FALSE, TRUE, address_of
+from ..text import FALSE, TRUE
 from ..translator import Translator, Way
 from ..values import NUMBER_KINDS, Value, constant_value, owned
 from .arithmetic import absolute, compare_numbers, is_finite, truncate
 from .arrays import ways_to_length
+from .control import LENGTHS
 from .items import append_to_list
 from .iteration import RANGE_ITERATOR
+from .light import expect_identity, way_to_call_lightly
 from .numbers import as_float
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -35,28 +37,33 @@ def ways_to_call_builtin(
     t: Translator, operand: int, function: object, arguments: tuple[int, ...]
 ) -> Iterator[Way | None]:
     def checked(way: Way) -> None:
-        callee = t.read(operand)
-        if callee.constant is not function:
-            t.guard(t.compare("eq", "ptr", t.word(callee), address_of(function)))
+        expect_identity(t, t.read(operand), function)
         way()
 
     ways = _WAYS.get((id(function), len(arguments)))
     for way in ways(t, *arguments) if ways and L.counts_in_line else [None]:
-        yield way and partial(checked, way)
+        if way is None:
+            yield way_to_call_lightly(t, operand, function, arguments)
+            return
+        yield partial(checked, way)
 
 
 def _for_numbers(t: Translator, operand: int, write: Callable[[type], None]) -> Iterator[Way | None]:
     value = t.peek(operand)
-    for cls in [value.cls] if value and value.cls else t.classes_met(0):
+    for cls in [value.cls] if value and value.cls else t.classes_met(0) or [object]:
         yield partial(write, cls) if cls in NUMBER_KINDS else None
 
 
 @_runs(len, 1)
 def _length(t: Translator, operand: int) -> Iterator[Way | None]:
-    classes = t.classes_met(0) or [list]
-    yield from ways_to_length(
-        t, operand, classes + [cls for cls in (list, tuple, str, dict) if t.doubt() and cls not in classes]
-    )
+    def write_for_any() -> None:
+        length = t.call("i64", "inherited_length", f"ptr {t.expect_pointer(t.read(operand))}")
+        t.guard(t.compare("sge", "i64", length, 0))
+        t.finish_number(int, length)
+
+    yield from ways_to_length(t, operand, [cls for cls in t.classes_met(0) or [list] if cls in LENGTHS])
+    if t.doubt() or not set(t.classes_met(0)) <= LENGTHS.keys():
+        yield write_for_any
 
 
 @_runs(abs, 1)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from types import MethodType
 from typing import Any
 
+from ...._fastsite import Function
 from ...ir import Memo
 from ..layout import L, offset_of
 from ..text import pointer_literal
@@ -20,12 +21,24 @@ from .members import expect_class_itself, member_of_class
 MOST_CALLEES = 6
 
 
-def call_compiled(t: Translator, function: Value, callee: Any, arguments: list[Value]) -> None:
+def call_compiled(
+    t: Translator, function: Value, callee: Any, arguments: list[Value], make_first: Callable[[], Value] | None = None
+) -> None:
     """Ends an instruction with a call of a function that `can_call` has accepted."""
+    code = code_of(callee)
     if can_inline(t, callee, len(arguments)):
-        inline_call(t, function, callee, arguments)
-    else:
-        _call_directly(t, function, callee, arguments)
+        inline_call(t, function, callee, arguments, make_first)
+    elif code is not None:
+        t.require_frame()
+        arguments, profile = prepare_call(t, function, callee, arguments), t.study.profile(code)
+        _call_directly(t, function, pointer_literal(profile.body), profile.pc(0), arguments, make_first)
+
+
+def _call_unknown(t: Translator, function: Value, arguments: list[Value]) -> None:
+    t.require_frame()
+    body = t.load("ptr", t.expect(function, Function), L.function_body)
+    t.guard(t.compare("eq", "i32", t.load("i32", body, L.body_arity), len(arguments)))
+    _call_directly(t, function, body, t.load("ptr", body, L.body_start), arguments)
 
 
 def _move_into(t: Translator, frame: str, places: dict[int, Value]) -> None:
@@ -41,14 +54,20 @@ def _move_into(t: Translator, frame: str, places: dict[int, Value]) -> None:
         t.store("ptr", word, frame, offset)
 
 
-def _call_directly(t: Translator, function: Value, callee: Any, arguments: list[Value]) -> None:
-    t.require_frame()
-    code = code_of(callee)
-    assert code is not None
-    profile, pc = t.study.profile(code), t.activation.profile.pc(t.activation.index)
-    arguments, body = prepare_call(t, function, callee, arguments), pointer_literal(profile.body)
+def _call_directly(
+    t: Translator,
+    function: Value,
+    body: str,
+    start: str,
+    arguments: list[Value],
+    make_first: Callable[[], Value] | None = None,
+) -> None:
+    if make_first is not None:
+        t.avoid_collection()
     t.leave_unless(t.compare("sgt", "i32", t.load("i32", t.frames_left), 0), is_failure=False)
     take_step(t, needs_attention(t))
+    if make_first is not None:
+        arguments[0] = make_first()
 
     def take_spare() -> str:
         t.store("ptr", t.load("ptr", spare, L.frame_caller), body, L.body_spare)
@@ -60,8 +79,8 @@ def _call_directly(t: Translator, function: Value, callee: Any, arguments: list[
     _move_into(t, frame, {L.frame_function: function} | {offset_of(n): each for n, each in enumerate(arguments)})
     t.prepare_to_call_out()
     entry = t.load("ptr", "%machine", L.machine_entry)
-    t.store("ptr", pc, "%frame", L.frame_pc)
-    t.store("ptr", profile.pc(0), frame, L.frame_pc)
+    t.store("ptr", t.activation.profile.pc(t.activation.index), "%frame", L.frame_pc)
+    t.store("ptr", start, frame, L.frame_pc)
     t.store("ptr", "%frame", frame, L.frame_caller)
     _make_innermost(t, entry, frame, -1)
     native = t.load("ptr", body, L.body_native)
@@ -106,7 +125,7 @@ def _construct(t: Translator, cls: Value, memo: Memo, arguments: list[Value]) ->
 
     pointer = expect_class_itself(t, cls, memo)
     t.guard(t.has_class(pointer, type) if type(memo.cls) is type else t.ask("constructs_plainly", f"ptr {pointer}"))
-    inline_call(t, member_of_class(t, memo.value), memo.value, [Value(), *arguments], make_instance)
+    inline_call(t, member_of_class(t, memo.value), memo.value, [Value(), *arguments], make_instance, gives_first=True)
 
 
 def _expected_callees(t: Translator, callee: Value) -> list[tuple[Any, bool]]:
@@ -115,39 +134,54 @@ def _expected_callees(t: Translator, callee: Value) -> list[tuple[Any, bool]]:
         known = callee.guesses or (callee.constant,)
         return [(each.__func__, True) if type(each) is MethodType else (each, False) for each in known]
     memos = t.instruction.memos
-    return [(memo.cls, memo.kind == "callee" and memo.offset > 0) for memo in memos]
+    return [
+        (memo.cls, memo.kind == "callee" and memo.offset > 0)
+        for memo in memos
+        if memo.kind == "callee" or memo.of_class
+    ]
 
 
-@ways_of("call", "call_method")
-def call(t: Translator, result: int, operand: int, names: int, *listed: int) -> Iterator[Way | None]:
-    callee, maybe_receiver = t.peek(operand), None
-    if t.instruction.operation.name == "call_method":
-        maybe_receiver = t.peek(listed[0])
-        listed = listed[maybe_receiver is None :]
-    if callee is None or t.constant(names) is not None or (maybe_receiver and maybe_receiver.may_be_unset):
-        yield None
-        return
-
+def ways_to_call(
+    t: Translator, operand: int, listed: tuple[int, ...], compiled_only: bool = False
+) -> Iterator[Way | None]:
     def write(target: Any, is_bound: bool) -> None:
         function, arguments = t.read(operand), [t.read(each) for each in listed]
         if is_bound:
             method = t.expect(function, MethodType)
             function = borrowed(t.load("ptr", method, L.method_function))
             arguments.insert(0, borrowed(t.load("ptr", method, L.method_receiver)))
-        call_compiled(t, function, target, arguments)
+        if target is None:
+            _call_unknown(t, function, arguments)
+        else:
+            call_compiled(t, function, target, arguments)
 
     def construct(memo: Memo) -> None:
         _construct(t, t.read(operand), memo, [t.read(each) for each in listed])
 
-    expected = _expected_callees(t, callee)
+    callee = t.peek(operand)
+    expected = _expected_callees(t, callee) if callee else []
     constructors = {id(memo.cls): memo for memo in t.instruction.memos if memo.kind == "constructor"}
     for target, is_bound in expected[:MOST_CALLEES]:
         memo = constructors.get(id(target))
-        if can_call(target, len(listed) + is_bound):
+        if can_call(target, len(listed) + is_bound) and not (is_bound and compiled_only):
             yield partial(write, target, is_bound)
         elif memo is not None and can_inline(t, memo.value, len(listed) + 1):
             yield partial(construct, memo)
         else:
-            yield from [None] if is_bound else ways_to_call_builtin(t, operand, target, listed)
-    if not 0 < len(expected) <= MOST_CALLEES or not t.trusts_profile:
+            yield from [None] if is_bound or compiled_only else ways_to_call_builtin(t, operand, target, listed)
+    if not (0 < len(expected) <= MOST_CALLEES and t.may_guess):
+        if L.counts_in_line and (not expected or code_of(expected[0][0])):
+            yield partial(write, None, bool(expected and expected[0][1] and not compiled_only))
         yield None
+
+
+@ways_of("call", "call_method")
+def call(t: Translator, result: int, operand: int, names: int, *listed: int) -> Iterable[Way | None]:
+    if t.constant(names) is not None:
+        return [None]
+    if t.instruction.operation.name == "call":
+        return ways_to_call(t, operand, listed)
+    receiver = t.peek(listed[0])
+    if receiver is not None and receiver.may_be_unset:
+        return [*ways_to_call(t, operand, listed), None]
+    return ways_to_call(t, operand, listed[receiver is None :])

@@ -72,9 +72,10 @@ def inline_call(
     function: Value,
     callee: Any,
     arguments: list[Value],
-    make_instance: Callable[[], Value] | None = None,
+    make_first: Callable[[], Value] | None = None,
+    gives_first: bool = False,
 ) -> None:
-    """Ends an instruction. With `make_instance`, the callee is an `__init__` and the first argument a stand-in."""
+    """Ends an instruction. `make_first` makes a new first argument, and `gives_first` is for an `__init__`."""
     caller, code = t.activation, code_of(callee)
     assert code is not None
     arguments = prepare_call(t, function, callee, arguments)
@@ -86,12 +87,13 @@ def inline_call(
         if caller.namespace and activation.shares_globals_with(caller):
             t.guard(t.compare("eq", "ptr", activation.namespace, caller.namespace))
             activation.namespace = caller.namespace
-    if make_instance is not None:
+    if make_first is not None:
         t.avoid_collection()
     take_step(t, is_limited(t))
     depth = activation.depth
-    if make_instance is not None:
-        arguments[0] = make_instance()
+    if make_first is not None:
+        arguments[0] = make_first()
+    if gives_first:
         t.state.bind((depth, L.frame_instance), arguments[0])
     t.state.bind((depth, L.frame_function), function)
     for number, argument in enumerate(arguments):

@@ -9,7 +9,7 @@ from ..layout import WORD, L
 from ..text import is_literal
 from ..translator import Translator, Way, ways_of
 from ..values import Value, borrowed, owned
-from .numbers import Pair, pairs_to_try
+from .numbers import Pair, ways_by_pairs
 from .places import overwrite, reference_to
 
 # Without a GIL another thread may resize a list, and nothing can be borrowed.
@@ -46,8 +46,8 @@ def get_item(t: Translator, result: int, container: int, key: int) -> Iterator[W
         else:
             t.finish(borrowed(t.load("ptr", item_place(t, owner, pair[0], index))))
 
-    for pair in pairs_to_try(t, container, key, [*[(cls, int) for cls in (*SEQUENCES[::-1], str)], *_DICT_PAIRS]):
-        yield pair and partial(write, pair)
+    pairs = [*[(cls, int) for cls in (*SEQUENCES[::-1], str)], *_DICT_PAIRS * t.may_guess]
+    return ways_by_pairs(t, container, key, pairs, lambda pair: partial(write, pair))
 
 
 @ways_of("setitem")
@@ -55,8 +55,7 @@ def set_item(t: Translator, container: int, key: int, source: int) -> Iterator[W
     def write() -> None:
         overwrite(t, item_place(t, t.read(container), list, t.read(key)), t.read(source))
 
-    for pair in pairs_to_try(t, container, key, [(list, int)] if SEQUENCES else []):
-        yield pair and write
+    return ways_by_pairs(t, container, key, [(list, int)] if SEQUENCES else [], lambda pair: write)
 
 
 @ways_of("unpack")
@@ -89,7 +88,11 @@ def make_sequence(t: Translator, result: int, *items: int) -> Iterator[Way | Non
 
 
 def append_to_list(t: Translator, items: Value, item: Value) -> None:
-    pointer = t.expect(items, list)
+    """Or to an instance of a subclass."""
+    pointer = t.expect_pointer(items)
+    if items.cls is not list:
+        flags = t.op(f"and i64 {t.load('i64', t.class_of(pointer), L.class_flags)}, {L.list_flag}")
+        t.guard(t.compare("ne", "i64", flags, 0))
     size = t.load("i64", pointer, L.object_size)
     with t.when(t.compare("sge", "i64", size, t.load("i64", pointer, L.list_capacity)), likely=False):
         t.guard(t.ask("make_room_in_list", f"ptr {pointer}"))
@@ -101,6 +104,7 @@ def append_to_list(t: Translator, items: Value, item: Value) -> None:
 @ways_of("append")
 def append(t: Translator, items: int, item: int) -> Iterator[Way | None]:
     def write() -> None:
+        t.expect(t.read(items), list)
         append_to_list(t, t.read(items), t.read(item))
         t.finish()
 
@@ -129,4 +133,9 @@ def make_slice(t: Translator, result: int, *bounds: int) -> Iterator[Way | None]
         t.finish_both()
 
     is_fused = is_fused and (name == "getitem" or operands[2] & 1) and SEQUENCES and t.trusts_profile
-    yield write if is_fused and t.classes_met(0, t.activation.index + 1) == [list] else None
+    if is_fused and t.classes_met(0, t.activation.index + 1) == [list] and t.may_guess:
+        yield write
+    else:
+        yield lambda: t.finish(
+            owned(t.allocate("new_slice", *[f"ptr {t.box(t.read(each))}" for each in bounds]), slice)
+        )

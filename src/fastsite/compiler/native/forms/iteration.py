@@ -4,14 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any
 
 from ..layout import L
 from ..translator import Translator, Way, ways_of
-from ..values import Value, borrowed, owned
+from ..values import UNSET, Value, borrowed, owned
 from .items import SEQUENCES, items_of
+from .light import call_lightly
 
 RANGE_ITERATOR: type = type(iter(range(0)))
 _ITERATORS = {cls: type(iter(cls())) for cls in SEQUENCES}
+_ITERABLES = {tuple, list, range, enumerate, dict, set, frozenset, str, bytes}
+_SAMPLES: list[Any] = [(), [], "", "\u20ac", b"", set(), {}, {}.values(), {}.items(), zip(), enumerate(()), range(0)]
+_LIGHT_ITERATORS = {type(iter(sample)) for sample in _SAMPLES} | {reversed, type(reversed([0]))}
 _ITERATED = {iterator: cls for cls, iterator in _ITERATORS.items()}
 
 
@@ -20,23 +25,33 @@ def make_iterator(t: Translator, result: int, operand: int) -> Iterator[Way | No
     def write(cls: type) -> None:
         t.finish(owned(t.allocate("iterator_of", f"ptr {t.expect(t.read(operand), cls)}"), _ITERATORS.get(cls)))
 
+    def write_for_any() -> None:
+        t.finish(owned(t.allocate("inherited_iterator", f"ptr {t.expect_pointer(t.read(operand))}")))
+
     value = t.peek(operand)
-    for cls in [value.cls] if value and value.cls else t.classes_met(0):
-        yield partial(write, cls) if cls in (*SEQUENCES, range, enumerate) else None
-    if not t.trusts_profile:
-        yield None
+    classes = [value.cls] if value and value.cls else t.classes_met(0)
+    yield from [partial(write, cls) for cls in classes if cls in _ITERABLES and SEQUENCES]
+    if not (set(classes) <= _ITERABLES and t.may_guess and SEQUENCES):
+        yield from [write_for_any] * bool(SEQUENCES)
+        # The class of the iterator tells that of the iterable, where it is a subclass or a view.
+        user = next((each for each in t.activation.profile.listing[t.activation.index :] if each.memos), None)
+        if not (SEQUENCES and t.may_guess and user and user.memos[0].cls in _LIGHT_ITERATORS):
+            yield None
 
 
-def _unless_exhausted(t: Translator, has_more: str, target: int, close: Callable[[], None] | None = None) -> None:
+def _unless_exhausted(
+    t: Translator, has_more: str, target: int, close: Callable[[], None] | None = None, is_past: bool = False
+) -> None:
+    """`is_past` says that the iterator has been asked already, so that the interpreter must not ask again."""
     going_on = t.fork(t.negate(has_more), likely=False)
     state = t.state.copy()
-    if not t.is_expected(target):
-        t.leave(counted_at=target)
-    else:
+    if t.is_expected(target) or is_past:
         if close is not None:
             close()
         t.update(t.consumed())
-        t.go_to(target)
+        t.take(target)
+    else:
+        t.leave(counted_at=target)
     t.block, t.state, t.is_open = going_on, state, True
 
 
@@ -81,6 +96,12 @@ def advance(t: Translator, target: int, result: int, operand: int) -> Iterator[W
         t.store("i64", t.op(f"add i64 {count}, 1"), counter, L.enumerate_index)
         t.finish_both(Value(None, int, count), item)
 
+    def write_lightly(cls: type) -> None:
+        iterator = t.expect(t.read(operand), cls)
+        item = call_lightly(t, "ptr", t.helper_address("next_or_unset"), f"ptr {iterator}")
+        _unless_exhausted(t, t.compare("ne", "ptr", item, UNSET), target, is_past=True)
+        t.finish(owned(item))
+
     value, user = t.peek(operand), t.next_consumer(result)
     unpacks_pair = user is not None and user.operation.name == "unpack" and user.operands[1:-2] == (0,)
     classes = [value.cls] if value and value.cls else [memo.cls for memo in t.instruction.memos]
@@ -88,8 +109,10 @@ def advance(t: Translator, target: int, result: int, operand: int) -> Iterator[W
         classes += [cls for cls in (RANGE_ITERATOR, *_ITERATED) if cls not in classes]
     for cls in classes if L.reads_layouts else ():
         if cls is enumerate and unpacks_pair:
-            yield write_enumerated
+            yield from (write_enumerated, partial(write_lightly, cls))
+        elif cls is RANGE_ITERATOR or cls in _ITERATED:
+            yield partial(write, cls)
         else:
-            yield partial(write, cls) if cls is RANGE_ITERATOR or cls in _ITERATED else None
+            yield partial(write_lightly, cls) if cls in _LIGHT_ITERATORS else None
     if not (t.trusts_profile and L.reads_layouts):
         yield None

@@ -10,7 +10,7 @@ from typing import Any
 from ...._fastsite import Function
 from ...ir import Memo
 from ..layout import WORD, L
-from ..text import FALSE, address_of
+from ..text import FALSE, address_of, pointer_literal
 from ..translator import Translator, Way, ways_of
 from ..values import NUMBER_KINDS, Value, borrowed, fixed_class
 from .global_names import is_harmless_to_keep, read_entry
@@ -37,8 +37,11 @@ def expect_classes(t: Translator, owner: Value, memos: list[Memo]) -> str:
     if len(memos) == 1 and not cls.__flags__ & L.heap_type_flag and cls is not ModuleType:
         t.expect(owner, cls)
         return t.box(owner)
+    return expect_tags(t, owner, frozenset([memo.key for memo in memos]))
+
+
+def expect_tags(t: Translator, owner: Value, tags: frozenset[int]) -> str:
     pointer = t.box(owner) if owner.cls in NUMBER_KINDS else t.expect_pointer(owner)
-    tags = frozenset([memo.key for memo in memos])
     known = t.state.facts.get(("tags", pointer))
     if known is not None and not known & tags:
         t.fail()
@@ -159,16 +162,26 @@ def _way_of(memo: Memo) -> Hashable:
 
 
 def _ways(
-    t: Translator, write: Callable[[list[Memo]], None], is_usable: Callable[[Memo], bool]
+    t: Translator, write: Callable[[list[Memo]], None], is_usable: Callable[[Memo], bool], by_table: Way | None = None
 ) -> Iterator[Way | None]:
     memos = [memo for memo in t.instruction.memos if memo.kind != "class"]
     groups: dict[Hashable, list[Memo]] = {}
     for memo in sorted(filter(is_usable, memos), key=lambda memo: memo.key):
         groups.setdefault(_way_of(memo), []).append(memo)
     fits = len(groups) <= MOST_WAYS and len(memos) <= MOST_CLASSES
+    others = [memo for memo in memos if not (fits and is_usable(memo))]
     yield from [partial(write, group) for group in groups.values() if fits]
-    if not (fits and memos and all(map(is_usable, memos)) and t.trusts_profile):
+    if by_table is not None and (others or t.doubt()):
+        yield by_table
+        others = [memo for memo in others if not _gives_value(memo, t.instruction.operation.name == "load_method")]
+    if others or not (memos and t.trusts_profile):
         yield None
+
+
+def _gives_value(memo: Memo, binds: bool) -> bool:
+    if memo.kind in ("method", "class_method"):
+        return binds or (memo.of_class and memo.kind == "method")
+    return memo.kind not in ("general", "property")
 
 
 def _can_read(t: Translator, memo: Memo, owner: Value | None, binds: bool) -> bool:
@@ -182,7 +195,7 @@ def _can_read(t: Translator, memo: Memo, owner: Value | None, binds: bool) -> bo
         return True
     if memo.kind not in _YIELDING[1:] or memo.key_count < _NO_ATTRIBUTES:
         return False
-    return binds or memo.kind in ("constant", "static_method") or (memo.of_class and memo.kind == "method")
+    return _gives_value(memo, binds)
 
 
 def _ways_to_read(t: Translator, operand: int, name: int, binds: bool) -> Iterator[Way | None]:
@@ -197,7 +210,18 @@ def _ways_to_read(t: Translator, operand: int, name: int, binds: bool) -> Iterat
         else:
             t.finish(*_read(t, owner, t.constant(name), memos, meta))
 
-    return _ways(t, write, lambda memo: _can_read(t, memo, t.peek(operand), binds))
+    def write_by_table() -> None:
+        """For too many classes, and for instances with a dict. Methods are taken to want the owner, or else none to."""
+        owner, profile = t.read(operand), t.activation.profile
+        methods = [memo.value for memo in t.instruction.memos if memo.kind == "method" and not memo.of_class]
+        place = f"ptr {pointer_literal(profile.body)}", f"i64 {t.activation.index}"
+        wanted = f"ptr {t.box(owner)}", f"ptr {address_of(t.constant(name))}", f"i32 {int(binds and bool(methods))}"
+        member = borrowed(t.obtain("member_by_memo", *place, *wanted))
+        member.guesses = tuple({id(each): each for each in methods if binds}.values())
+        t.finish(member, owner if member.guesses else None)
+
+    by_table = write_by_table if t.instruction.memos else None
+    return _ways(t, write, lambda memo: _can_read(t, memo, t.peek(operand), binds), by_table)
 
 
 @ways_of("getattr")

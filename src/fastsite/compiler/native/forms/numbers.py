@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import partial
 
 from ..translator import Translator, Way, ways_of
 from ..values import NUMBER_KINDS, Value, owned
 from .arithmetic import absolute, compare_numbers, float_operation, integer_operation, negative
+from .light import ways_to_operate
 
 Pair = tuple[type, type]
 _ON_NUMBERS: list[Pair] = [(int, int), (float, float), (float, int), (int, float)]
@@ -17,22 +18,40 @@ _PAIRS["add"] = [*_ON_NUMBERS, (str, str)]
 OUTCOMES = {"lt": 1, "le": 3, "eq": 2, "ne": 13, "gt": 4, "ge": 6}
 
 
-def pairs_to_try(t: Translator, left: int, right: int, possible: Collection[Pair]) -> Iterator[Pair | None]:
-    """The pairs of classes that an operator should have in line, and then None if it needs its helper too."""
+def ways_by_pairs(
+    t: Translator, left: int, right: int, possible: Collection[Pair], way_for: Callable[[Pair], Way | None]
+) -> Iterator[Way | None]:
+    """The ways to run an operator, given the pairs of classes that it can have in line."""
     known = [value and value.cls for value in (t.peek(left), t.peek(right))]
 
     def fits(pair: Pair) -> bool:
         return all(cls is None or other in (cls, object) for cls, other in zip(known, pair, strict=True))
 
     if (known[0], known[1]) in possible:
-        yield next(filter(fits, possible))
+        yield way_for(next(filter(fits, possible)))
     elif t.trusts_profile:
         met = [pair for pair in t.pairs_met() if fits(pair)]
-        yield from [pair for pair in met if pair in possible]
-        if any(pair not in possible for pair in met):
-            yield None
+        yield from [way_for(pair) for pair in met if pair in possible]
+        if others := [pair for pair in met if pair not in possible]:
+            yield from _ways_to_compare(t, left, right, others) or ways_to_operate(t, list(others))
     else:
-        yield from [*list(filter(fits, possible))[:2], None]
+        yield from [*map(way_for, list(filter(fits, possible))[:2]), None]
+
+
+def _ways_to_compare(t: Translator, left: int, right: int, pairs: list[Pair]) -> list[Way | None]:
+    """For `==` and `!=` on what may be equal only to itself."""
+    name = t.instruction.operation.name
+
+    def write() -> None:
+        first, second = t.box(t.read(left)), t.box(t.read(right))
+        t.guard(t.ask("are_equal_only_if_same", f"ptr {first}", f"ptr {second}"))
+        t.finish(t.boolean(t.compare(name, "ptr", first, second)))
+
+    if name not in ("eq", "ne"):
+        return []
+    if all(type(None) in pair or pair == (bool, bool) for pair in pairs):
+        return [write]
+    return [write, None] if any(object in pair for pair in pairs) else []
 
 
 def as_float(t: Translator, value: Value, cls: type, exactly: bool = False) -> str:
@@ -70,7 +89,12 @@ def _compare(t: Translator, outcomes: int, pair: Pair, first: Value, second: Val
 
 
 def pairs_of(name: str) -> list[Pair]:
-    return _PAIRS["add" if name in OUTCOMES else name.removeprefix("i")]
+    return _PAIRS.get("add" if name in OUTCOMES else name.removeprefix("i"), [])
+
+
+def appends_in_place(name: str, pair: Pair, result: int, left: int) -> bool:
+    """Whether to leave an operator to its helper, so that `s += t` in a loop takes linear time."""
+    return pair == (str, str) and name in ("add", "iadd") and result | 1 == left + 1
 
 
 @ways_of(*_PAIRS, *[f"i{name}" for name in _PAIRS], *OUTCOMES)
@@ -80,21 +104,10 @@ def binary(t: Translator, result: int, left: int, right: int) -> Iterator[Way | 
     def write(pair: Pair) -> None:
         t.finish(operate(t, name, pair, t.read(left), t.read(right)))
 
-    def write_identity() -> None:
-        first, second = t.box(t.read(left)), t.box(t.read(right))
-        t.guard(t.ask("are_equal_only_if_same", f"ptr {first}", f"ptr {second}"))
-        t.finish(t.boolean(t.compare(name, "ptr", first, second)))
+    def way_for(pair: Pair) -> Way | None:
+        return None if appends_in_place(name, pair, result, left) else partial(write, pair)
 
-    for pair in pairs_to_try(t, left, right, pairs_of(name)):
-        if pair is None and name in ("eq", "ne") and t.trusts_profile:
-            yield write_identity
-            if all(type(None) in met or met == (bool, bool) or met in pairs_of(name) for met in t.pairs_met()):
-                return
-        # The helper appends in place, so that `s += t` in a loop takes linear time.
-        if pair is None or (pair == (str, str) and name == "add" and result | 1 == left + 1):
-            yield None
-        else:
-            yield partial(write, pair)
+    return ways_by_pairs(t, left, right, pairs_of(name), way_for)
 
 
 @ways_of("neg", "abs", "invert", "pos")

@@ -17,9 +17,12 @@ def read_place(t: Translator, base: str, offset: int = 0) -> Value:
     return borrowed(content)
 
 
-def reference_to(t: Translator, value: Value) -> str:
-    """A new reference to an operand, for a place to keep. No guard may follow."""
+def reference_to(t: Translator, value: Value, is_kept: bool = False) -> str:
+    """A new reference to an operand, for a place to keep. No guard may follow. `is_kept` if it is the result too."""
     box = t.box(value)
+    if is_kept:
+        t.add_reference(value)
+        return box
     if t.is_given_up(value):
         t.detach(min(value.keys))
     if not value.keys and value.hold == Hold.OWNED:
@@ -29,11 +32,15 @@ def reference_to(t: Translator, value: Value) -> str:
     return box
 
 
-def overwrite(t: Translator, place: str, value: Value, on_empty: Callable[[], None] | None = None) -> None:
+def overwrite(
+    t: Translator, place: str, value: Value, on_empty: Callable[[], None] | None = None, gives_value: bool = False
+) -> None:
     """Ends an instruction that stores a value. `on_empty` writes what more to do if the place may be empty, and is."""
     old = t.load("ptr", place)
+    is_discarded = gives_value and t.next_discards_result()
+    gives_value = gives_value and not is_discarded
     is_fresh = value.word is None and not value.stored and value.constant is UNKNOWN
-    reuses_box = value.cls is float and is_fresh and t.is_given_up(value)
+    reuses_box = value.cls is float and is_fresh and t.is_given_up(value) and not gives_value
     # A number or a bool mostly takes the place of another, whose release runs no code.
     is_quiet = value.cls in (int, float, bool) and t.may_guess
     new = "" if reuses_box else t.box(value)
@@ -51,7 +58,7 @@ def overwrite(t: Translator, place: str, value: Value, on_empty: Callable[[], No
         _try_to_reuse_box(t, old, value, on_empty is not None, after)
         new = t.call("ptr", "box_float", f"double {value.number}")
     else:
-        reference_to(t, value)
+        reference_to(t, value, gives_value)
     t.store("ptr", new, place)
     t.note_overwrite()
     if on_empty is not None:
@@ -62,7 +69,7 @@ def overwrite(t: Translator, place: str, value: Value, on_empty: Callable[[], No
     t.decref(old, may_free=value.cls is not bool or not is_quiet)
     t.jump(after)
     t.block = after
-    t.finish()
+    t.finish(*[value] * gives_value, *[None] * is_discarded)
 
 
 def _is_unshared(t: Translator, pointer: str) -> str:
