@@ -299,7 +299,14 @@ cdef inline PyObject* run_entry(Machine* machine, Frame* entry, Instruction* pc)
     machine.entry = entry.innermost = entry
     entry.caller, entry.outer_entry, thread.entry = NULL, <Frame*>thread.entry, entry
     machine.frames_left[0] -= 1
-    interpret(machine, pc if pc == NULL else in_best_tier(entry, pc))
+    if machine.sent != NULL:
+        show_frame(entry)
+        pc = (<FrameHelper>do_delegate)(machine, entry, pc)
+    if entry.body.native != NULL and pc != NULL and pc != &EXIT_INSTRUCTION:
+        entry.pc = pc
+        pc = run_native(machine)
+    if pc != &EXIT_INSTRUCTION:
+        interpret(machine, pc)
     machine.frames_left[0] += 1
     if unlikely(thread.entry != entry or machine.result == NULL or thread.limited):
         return end_unusual_run(machine)

@@ -13,7 +13,7 @@ from .exits import SPILL, Edge
 from .joins import Joins, Outline, Phis, outline_of, widen
 from .layout import WORD, L, offset_of
 from .text import Block
-from .values import NUMBER_KINDS, Hold, Key, State, Value
+from .values import NUMBER_KINDS, UNSET, Hold, Key, State, Value
 
 Outlines = dict[Key, Outline]
 
@@ -49,26 +49,29 @@ class Loops(Joins):
         """A way in from the interpreter, for frames that fit the outlines."""
         self.block = self.entries[index] = self.new_block()
         self.state = self.state_of_frame(index)
-        if index == 0 and outlines is None:
+        if outlines is None:
+            # The interpreter may leave an unboxed number in a temporary.
+            for offset in map(offset_of, range(self.activation.profile.code.object_count if index else 0)):
+                if (0, offset) not in self.state.registers:
+                    self.store("ptr", UNSET, "%frame", offset)
             return self.here()
         checks: list[int] = []
         numbers: list[Value] = []
         for register in range(self.activation.profile.code.object_count):
             key = 0, offset_of(register)
-            value, outline = self.state.registers.get(key), None if outlines is None else outlines.get(key)
+            value, outline = self.state.registers.get(key), outlines.get(key)
             if value is None:
-                # The interpreter may leave an unboxed number in a temporary.
                 checks += L.check_stale, key[1], 0, 0
-            elif outline is None and outlines is not None:
+            elif outline is None:
                 checks += L.check_empty, key[1], 0, 0
                 del self.state.registers[key]
-            elif outline is not None:
+            else:
                 value.cls, value.may_be_unset, value.is_pointer = outline.cls, outline.may_be_unset, outline.is_pointer
                 check = L.check_object if outline.is_pointer else L.check_word
                 check |= L.check_number * outline.has_number | L.check_optional * outline.may_be_unset
                 checks += check, key[1], 0 if outline.cls is None else id(outline.cls), len(numbers)
                 numbers += [value] * outline.has_number
-        for key, outline in (outlines or {}).items():
+        for key, outline in outlines.items():
             if key[1] >= 0 and key not in self.state.registers and not outline.may_be_unset:
                 checks += L.check_word, key[1], 0, 0
         self.spill_count = max(self.spill_count, len(numbers))

@@ -19,7 +19,7 @@ from .values import UNSET, Key, Value, constant_value
 
 ENTRY_NAME = "run"
 # The operations after which a suspended frame goes on, and how far after.
-_RESUMES = {"start": 1, "yield": 1, "delegate": 0, "catch": 1}
+_RESUMES = {"start": 1, "yield": 1, "delegate": 1, "catch": 1}
 # The helpers of these are not for machine code: they have too little of the meaning, or end the frame.
 _LEFT_TO_THE_LOOP = "return", "loop", "start", "yield"
 _RESULT_CLASSES = {"make_tuple": tuple, "to_tuple": tuple, "make_list": list, "make_cell": CellType}

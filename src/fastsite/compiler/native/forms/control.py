@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from functools import partial
 
 from ..layout import L
-from ..text import FALSE, TRUE, address_of
+from ..text import FALSE, TRUE, address_of, pointer_literal
 from ..translator import Translator, Way, form_of, ways_of
 from ..values import NUMBER_KINDS, UNKNOWN, Value
 from .arithmetic import compare_numbers
+from .places import reference_to
 
 # Where a result waits while its function's registers are released.
 _RESULT = -1, 0
@@ -148,7 +149,22 @@ def return_(t: Translator, operand: int) -> None:
         t.go_to(activation.caller.index + 1, activation.caller)
 
 
-@form_of("start", "yield")
+@form_of("yield")
+def yield_(t: Translator, result: int, operand: int) -> None:
+    t.require_frame()
+    value = t.read(operand)
+    is_resumed = t.compare("ne", "i32", t.load("i32", "%machine", L.machine_in_generator), 0)
+    t.guard(t.op(f"and i1 {is_resumed}, {t.compare('eq', 'ptr', t.load('ptr', '%frame', L.frame_caller), 'null')}"))
+    box = reference_to(t, value)
+    t.update(t.consumed())
+    t.synchronize()
+    t.store("ptr", t.activation.profile.pc(t.activation.index), "%frame", L.frame_pc)
+    t.store("ptr", box, "%machine", L.machine_result)
+    t.store("i32", "1", "%machine", L.machine_suspended)
+    t.hand_over(pointer_literal(L.exit_instruction))
+
+
+@form_of("start")
 def interpret(t: Translator, *operands: int) -> None:
     t.prepare_to_call_out()
     t.hand_over(t.activation.profile.pc(t.activation.index))
