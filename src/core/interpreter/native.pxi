@@ -84,7 +84,7 @@ cdef inline Instruction* run_one(Machine* machine, Frame* frame, Instruction* pc
         if is_plain_host_call(machine, frame, pc):
             return (<HostCaller>call_host)(frame, pc, first_argument(frame, pc))
         callee = enter_any(machine, frame, pc, first_argument(frame, pc))
-    elif handler == DO_SITE_MEMO or handler == DO_SITE_FIELD:
+    elif DO_SITE_MEMO <= handler <= DO_SITE_CALL:
         following = NULL if pc.follower else run_site_memo(frame, pc, find_site_memo(frame, pc))
         if following != NULL:
             return following

@@ -116,7 +116,7 @@ cdef inline Instruction* run_site_memo(Frame* frame, Instruction* pc, Memo* memo
         return put_truth(frame, pc, (object_in(frame, pc.b) == object_in(frame, pc.c)) == memo.offset)
     elif memo.kind == MEMO_NEGATE:
         return pc + 1 if negate_number(frame, pc) else NULL
-    elif memo.kind == MEMO_CONSTRUCT and has_target(memo):
+    elif memo.kind == MEMO_CONSTRUCT and not memo.offset and has_target(memo):
         word = word_of(new_instance_for(frame, pc, memo))
         if word == 0:
             return NULL
@@ -160,9 +160,9 @@ cdef inline Frame* enter_site_memo(Machine* machine, Frame* frame, Instruction* 
         if is_pointer(word_at(frame, pc.b)[0]) and is_bound_method(object_in(frame, pc.b)):
             return enter_any(machine, frame, pc, FIRST_SITE_ARGUMENT + 1)
         return enter_operand(machine, frame, pc, FIRST_SITE_ARGUMENT + 1)
-    if memo.kind == MEMO_CONSTRUCT:
+    if memo.kind == MEMO_CONSTRUCT and memo.offset:
         return enter_construction(machine, frame, pc, memo)
-    if unlikely(not has_target(memo)):
+    if memo.kind != MEMO_CALL or unlikely(not has_target(memo)):
         return NULL
     cdef int first = FIRST_SITE_ARGUMENT + memo.offset
     return enter_with_receiver(machine, frame, pc, memo.value, NULL, pc.listed + first, pc.d - first)
