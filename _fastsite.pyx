@@ -3,6 +3,7 @@
 """The compiled core of fastsite. Import its public names from `fastsite`."""
 
 include "src/core/cpython.pxi"
+include "src/core/pickling.pxi"
 
 # Call sites
 include "src/core/sites/holding.pxi"
@@ -35,6 +36,7 @@ include "src/core/dispatch/sieve.pxi"
 
 # Generics
 include "src/core/generics/slots.pxi"
+include "src/core/generics/recipes.pxi"
 include "src/core/generics/scalars.pxi"
 include "src/core/generics/value_type.pxi"
 include "src/core/generics/structs.pxi"

@@ -118,9 +118,7 @@ def test_pickles_and_copies_keep_variables_apart_and_together():
 def test_the_pickled_form_is_stable():
     from fastsite.expr.pickling import Earlier, restore_tree
 
-    assert str(restore_tree(1, [(E.Unary, ("neg", x)), (E.Binary, ("add", Earlier(0), x))])) == "-x + x"
-    with pytest.raises(ValueError, match="format 2"):
-        restore_tree(2, [])
+    assert str(restore_tree([(E.Unary, ("neg", x)), (E.Binary, ("add", Earlier(0), x))])) == "-x + x"
 
 
 @pytest.mark.parametrize(

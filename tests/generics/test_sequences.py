@@ -287,16 +287,14 @@ def test_classes_pickle():
 
 def test_the_stored_format_is_read_in_either_byte_order():
     stored = (
-        b"cfastsite._fastsite\n_rebuild_sequence\n(I%d\n"
-        b"(cfastsite\nArray\ncfastsite\nint16\nt"
+        b"cfastsite._fastsite\n_rebuild_sequence\n("
+        b"coperator\ngetitem\n(cfastsite\nArray\ncfastsite\nint16\ntR"
         b"(V%s\nV%s\nC\x02\x01\x00ttR."
     )
-    assert list(pickle.loads(stored % (1, b"little", b"h"))) == [1]
-    assert list(pickle.loads(stored % (1, b"big", b"h"))) == [256]
+    assert list(pickle.loads(stored % (b"little", b"h"))) == [1]
+    assert list(pickle.loads(stored % (b"big", b"h"))) == [256]
     with pytest.raises(ValueError, match="has changed"):
-        pickle.loads(stored % (1, b"big", b"H"))
-    with pytest.raises(ValueError, match="newer fastsite"):
-        pickle.loads(stored % (2, b"big", b"h"))
+        pickle.loads(stored % (b"big", b"H"))
 
 
 @pytest.mark.parametrize("cls", ["fs.Vector", f"type(pickle.loads({pickle.dumps(Ints())!r}))"], ids=["name", "pickle"])

@@ -1,4 +1,4 @@
-"""The other tests' generators, at length and from new seeds. `--tier-seed` repeats a run, and a failure names its seed."""
+"""The other tests' generators, at length and from new seeds. The same `--tier-seed` repeats a run."""
 
 import random
 from importlib.util import find_spec

@@ -1,5 +1,9 @@
 # GenericClass: the metaclass of instantiations that are real classes, such as Array[int32].
 
+from _operator import getitem as GETITEM
+
+ctypedef int (*SetAttribute)(object, object, PyObject*) except -1
+
 
 cdef class GenericClass(type):
     """The class of a generic class, of its instantiations, and of their subclasses."""
@@ -61,6 +65,23 @@ cdef dict namespace_of_class(object doc):
     return {"__module__": "fastsite", "__doc__": doc, "__slots__": ()}
 
 
+cdef dict namespace_of_instantiation(object definition, Instantiation instantiation):
+    recipe = ClassRecipe(GETITEM, (definition, instantiation.type_args))
+    return namespace_of_class(definition.__doc__) | {"__orig_bases__": (recipe,)}
+
+
+cdef int set_class_attribute(object cls, object name, PyObject* value) except -1:
+    """cloudpickle ends by setting each attribute of a class that it has made. An instantiation has them already."""
+    if is_instantiated_class(cls) and name in cls.__dict__ and is_cloudpickle_calling():
+        return 0
+    return (<SetAttribute>slots_of(type).tp_setattro)(cls, name, value)
+
+
+cdef void prepare_generic_metaclass(object meta) noexcept:
+    follow_recipes(meta)
+    slots_of(meta).tp_setattro = <void*>set_class_attribute
+
+
 cdef int finish_instantiation(GenericClass cls, Instantiation instantiation) except -1:
     cls.instantiation = instantiation
     cls.is_instantiation = True
@@ -73,26 +94,4 @@ cdef int finish_instantiation(GenericClass cls, Instantiation instantiation) exc
 def _reduce_generic_class(cls: type) -> object:
     if not is_instantiated_class(cls):
         return cls.__qualname__
-    return __import__("operator").getitem, (cls.definition, cls.type_args)
-
-
-cdef object class_for_pickle(object cls):
-    """An instantiation as (definition, *arguments), since cloudpickle would copy a class that it cannot import."""
-    check_stack()
-    if not is_instantiated_class(cls):
-        return cls
-    return (cls.definition, *[class_for_pickle(argument) for argument in cls.type_args])
-
-
-cdef object class_from_pickle(object stored):
-    check_stack()
-    if type(stored) is not tuple:
-        return stored
-    definition, *arguments = stored
-    return definition[tuple([class_from_pickle(argument) for argument in arguments])]
-
-
-cdef int check_pickle_version(object version, object newest) except -1:
-    if version != newest:
-        raise ValueError(f"this pickle has format {version!r}, which needs a newer fastsite")
-    return 0
+    return pickling().stored("type", GETITEM, (cls.definition, cls.type_args))

@@ -46,6 +46,7 @@ cdef PyObject* subscript_sequence_class(PyObject* cls, PyObject* item_type) noex
 
 slots_of(SequenceClass).tp_as_mapping.mp_subscript = subscript_sequence_class
 slots_of(SequenceClass).tp_as_sequence = NULL
+prepare_generic_metaclass(SequenceClass)
 
 
 cdef inline bint is_sequence_instantiation(object cls) noexcept:
@@ -68,7 +69,7 @@ def _instantiate_sequence_class(SequenceClass definition not None, Instantiation
     item, = instantiation.type_args
     test = instance_test(item) if storage.kind == KIND_REFERENCE else None
     bases = (definition,) if storage.kind == KIND_REFERENCE else (definition, BufferExporter)
-    namespace = namespace_of_class(definition.__doc__)
+    namespace = namespace_of_instantiation(definition, instantiation)
     namespace["item_type"] = staticmethod(item) if hasattr(type(item), "__get__") else item
     cdef SequenceClass cls = SequenceClass.__new__(SequenceClass, repr(instantiation), bases, namespace)
     cls.item, cls.test, cls.growable = item, test, definition.growable

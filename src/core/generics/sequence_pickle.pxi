@@ -1,14 +1,10 @@
 # Pickles of arrays and vectors. This is a stored format: a change to it needs a new version.
 #
-#   _rebuild_sequence(1, class, values), then __setstate__((references, attributes))
+#   _rebuild_sequence(class, values), then __setstate__((references, attributes))
 #
-#   class       a class by name, or (definition, item type), whose item type may be such a pair again
 #   values      for a value type, (byte order, buffer format, bytes); else None
 #   references  for a reference type, a list; else None. They come late, since they may refer to the sequence.
 #   attributes  what object.__getstate__ gives for an instance of a subclass
-
-cdef enum:
-    SEQUENCE_PICKLE_VERSION = 1
 
 cdef str BYTE_ORDER = __import__("sys").byteorder
 
@@ -17,8 +13,7 @@ cdef tuple reduce_sequence(TypedSequence sequence):
     values = None
     if sequence.items.kind != KIND_REFERENCE:
         values = BYTE_ORDER, (<ValueType>sequence.cls.item).buffer_format.decode(), memoryview(sequence).tobytes()
-    arguments = SEQUENCE_PICKLE_VERSION, class_for_pickle(type(sequence)), values
-    return _rebuild_sequence, arguments, sequence.__getstate__()
+    return pickling().stored("array", _rebuild_sequence, (type(sequence), values), sequence.__getstate__())
 
 
 cdef object state_of_sequence(TypedSequence sequence):
@@ -27,9 +22,7 @@ cdef object state_of_sequence(TypedSequence sequence):
     return None if references is None and attributes is None else (references, attributes)
 
 
-def _rebuild_sequence(version: int, stored_class: object, values: object, /) -> object:
-    check_pickle_version(version, SEQUENCE_PICKLE_VERSION)
-    cls = class_from_pickle(stored_class)
+def _rebuild_sequence(cls: object, values: object, /) -> object:
     if not isinstance(cls, SequenceClass):
         raise TypeError(f"{cls!r} is not a class of arrays or vectors")
     cdef TypedSequence sequence = new_sequence_of(cls, 0)

@@ -31,6 +31,9 @@ cdef class Field:
     def __set__(self, instance: object, _value: object) -> None:
         raise AttributeError(f"cannot set field {self.name!r}: {type(instance).__qualname__} is an immutable struct")
 
+    def __reduce__(self) -> tuple:
+        return getattr, (self.owner, self.name)
+
     def __repr__(self) -> str:
         return f"<field {self.name}: {self.type!r} at offset {self.offset}>"
 
@@ -63,12 +66,11 @@ cdef class Struct:
         return <Py_ssize_t>mixed
 
     def __reduce__(self) -> tuple:
-        return type(self), field_values(self)
+        return pickling().stored("struct", _rebuild_struct, (type(self), fields_by_name(self)))
 
     def __replace__(self, /, **changes: object) -> object:
         """A copy with some fields changed."""
-        fields = {field.name: value for field, value in zip(type_of_struct(self).fields, field_values(self))}
-        return type(self)(**{**fields, **changes})
+        return type(self)(**{**fields_by_name(self), **changes})
 
     def __bytes__(self) -> bytes:
         return struct_bytes(self)[:type_of_struct(self).itemsize]
@@ -128,6 +130,15 @@ cdef tuple field_values(object instance):
     return tuple([
         box_value(field.type, struct_bytes(instance) + field.offset) for field in type_of_struct(instance).own_fields
     ])
+
+
+cdef dict fields_by_name(object instance):
+    return {field.name: value for field, value in zip(type_of_struct(instance).own_fields, field_values(instance))}
+
+
+def _rebuild_struct(cls: type, dict fields not None, /) -> object:
+    """By name, so that a pickle outlasts a change to the order of the fields."""
+    return cls(**fields)
 
 
 cdef int set_fields(object instance, Arguments args, Py_ssize_t nargs, dict keywords) except -1:
@@ -217,6 +228,9 @@ def _declare_struct(str name not None, dict types not None, dict namespace not N
     gap = -end & (alignment - 1)
 
     members = {"__match_args__": tuple(types), **namespace, **dict(zip(types, fields)), "__slots__": ()}
+    # The methods are left out of the recipe, since they may need the class.
+    essentials = {key: namespace[key] for key in ("__module__", "__qualname__", *types) if key in namespace}
+    members["__orig_bases__"] = (ClassRecipe(_declare_struct, (name, types.copy(), essentials)),)
     cdef ValueType cls = ValueType.__new__(ValueType, name, (Struct,), members)
     cls.itemsize, cls.alignment = end + gap, alignment
     cls.struct_format = b"".join(codes) + padding_format(gap)

@@ -3,13 +3,9 @@
 # A typed site's `active` is always NOTHING_CACHED. So any code that takes it for an untyped site misses, and the miss
 # comes here, at no cost to the hits of untyped sites.
 
-cdef enum:
-    TYPED_SITE_PICKLE_VERSION = 1
-
 cdef object CALLABLE = __import__("_collections_abc").Callable
 
 
-@cython.internal
 cdef class TypedSiteClass(GenericClass):
     cdef SiteSignature signature
 
@@ -25,19 +21,9 @@ cdef class TypedSite(CallSite):
         self.weak_signature = self.signature.weak_self
         self.vectorcall = <vectorcallfunc>call_typed_site
 
-    def __reduce__(self) -> tuple:
-        return (
-            _rebuild_typed_site, (TYPED_SITE_PICKLE_VERSION, class_for_pickle(type(self))), CallSite.__reduce__(self)[2]
-        )
-
 
 make_callable(TypedSite)
-
-
-def _rebuild_typed_site(version: int, stored_class: object, /) -> object:
-    check_pickle_version(version, TYPED_SITE_PICKLE_VERSION)
-    cls = class_from_pickle(stored_class)
-    return cls.__new__(cls)
+prepare_generic_metaclass(TypedSiteClass)
 
 
 cdef SiteSignature signature_of_class(object cls):
@@ -49,7 +35,7 @@ cdef SiteSignature signature_of_class(object cls):
 
 def _instantiate_site_class(definition: type, Instantiation instantiation not None) -> type:
     cdef SiteSignature signature = SiteSignature(instantiation)
-    namespace = namespace_of_class(definition.__doc__)
+    namespace = namespace_of_instantiation(definition, instantiation)
     cdef TypedSiteClass cls = TypedSiteClass.__new__(TypedSiteClass, signature.name, (TypedSite,), namespace)
     cls.signature = signature
     slots_of(cls).tp_flags |= Py_TPFLAGS_HAVE_VECTORCALL  # which 3.11 does not pass on to a heap class

@@ -1,7 +1,6 @@
 # ValueType, the class of all value types, and the eleven scalar ones.
 
 from cpython.long cimport PyLong_AsUnsignedLongLongMask
-from cpython.module cimport PyImport_ImportModule
 
 
 @cython.final
@@ -71,6 +70,9 @@ cdef class ValueType(type):
         integer_traits(cls, "wrap")
         cdef uint64_t bits = PyLong_AsUnsignedLongLongMask(PyNumber_Index(number))
         return box_scalar(cls.value_kind, wrap_integer(cls.value_kind, bits))
+
+
+follow_recipes(ValueType)
 
 
 cdef inline bint is_scalar_kind(ValueKind kind) noexcept:

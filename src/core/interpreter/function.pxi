@@ -69,7 +69,7 @@ cdef class Function:
     def __reduce__(self) -> tuple | str:
         state = {"__module__": self.module, "__defaults__": self.defaults, "__kwdefaults__": self.keyword_defaults}
         state |= {name: value for name, value in dict(self.attributes or ()).items() if name != "__code__"}
-        return self.code.reduce(self, (vars(self) or None, state))
+        return self.code.reduce(self, state)
 
     def __copy__(self) -> Function:
         return self
@@ -143,7 +143,7 @@ cdef class Function:
     @property
     def __class__(self) -> type:
         """Libraries test for Python's own class, as `inspect.isfunction` does."""
-        return type(empty_function)
+        return class_shown_by(self, type(empty_function))
 
     def __set_name__(self, owner: object, name: object, /) -> None:
         """Does for three special methods what `type` does only for Python's own functions."""

@@ -89,7 +89,8 @@ cdef class CallSite(Vectorcallable):
         return stats_of(cache_of(self))
 
     def __reduce__(self):
-        return copyreg_newobj(), (type(self),), (self.binder, self.maxsize, getattr(self, "__dict__", None))
+        state = self.binder, self.maxsize, getattr(self, "__dict__", None)
+        return pickling().stored("site", pickling().blank, (type(self),), state)
 
     def __setstate__(self, state):
         binder, maxsize, attributes = state
@@ -99,11 +100,6 @@ cdef class CallSite(Vectorcallable):
 
     def __repr__(self):
         return f"<{type(self).__qualname__} of {self.binder!r}>"
-
-
-cdef object copyreg_newobj():
-    from copyreg import __newobj__
-    return __newobj__
 
 
 make_callable(CallSite)

@@ -13,17 +13,18 @@ cdef frozenset FUNCTION_ATTRIBUTES = frozenset((
 cdef class SiteFunction(CallSite):
     """A site that binds as a method and shows the attributes of `face`, a Python function that does the same.
 
-    It shows the face's `__class__` too, so `inspect`, `mock`, `doctest` and `pydoc` treat it as a function, and a tool
-    that copies functions by their code, as cloudpickle does, gets one that works.
+    It shows the face's `__class__` too, so `inspect`, `mock`, `doctest` and `pydoc` treat it as a function.
+    Where a pickle cannot name it, it is the `function` of a pickled `holder`.
     """
     cdef object face
+    cdef object holder
     cdef dict __dict__  # Holds only a copy of __doc__, which pydoc reads past __getattribute__.
 
-    def __init__(self, binder, face, *, Py_ssize_t maxsize=DEFAULT_MAXSIZE):
+    def __init__(self, binder, face, holder, *, Py_ssize_t maxsize=DEFAULT_MAXSIZE):
         if not is_function(<PyObject*>face):
             raise TypeError(f"a site's face must be a Python function, not {face!r}")
         CallSite.__init__(self, binder, maxsize=maxsize)
-        self.face = face
+        self.face, self.holder = face, holder
         self.__doc__ = face.__doc__
 
     @property
@@ -42,7 +43,7 @@ cdef class SiteFunction(CallSite):
     def __getattribute__(self, name):
         face = face_of_site(self)
         if face is not None and (name in FUNCTION_ATTRIBUTES or name in face.__dict__):
-            return getattr(face, name)
+            return class_shown_by(self, type(face)) if name == "__class__" else getattr(face, name)
         return PyObject_GenericGetAttr(self, name)
 
     def __setattr__(self, name, value):
@@ -61,7 +62,7 @@ cdef class SiteFunction(CallSite):
         cache_of(self).binder.cache_clear()
 
     def __reduce__(self):
-        return self.__qualname__
+        return pickling().reduce_site_function(self, self.holder)
 
     def __copy__(self):
         return self

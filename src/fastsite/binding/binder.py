@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from .. import expr as E
 from .._fastsite import Binder, Call, Guard, Primitive, Rule
+from .._pickling import stored
 from ..compiler import compile
 from ..messages import Binary, Message
 from .checking import checked_rule
@@ -33,7 +34,10 @@ class MessageBinder(Binder):
         return f"<{self.language.name}'s binder of {self.message!r}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self.language.binder, (self.message,)
+        return stored("binder", self.language.binder, (self.message,))
+
+    def __deepcopy__(self, memo: object) -> MessageBinder:
+        return self
 
     def shortcut(self, *operands: Any) -> E.Node | None:
         is_plain = self.language._is_pythonic(self.message) and not self.language.checking

@@ -7,6 +7,7 @@ from reprlib import recursive_repr
 from typing import TYPE_CHECKING, Any
 
 from .._fastsite import OpenShaped, class_lookup
+from .._pickling import blank, stored
 from ..messages import Invoke
 from .fields import Fields
 from .metaobject import MetaObject
@@ -77,11 +78,11 @@ class Expando(OpenShaped):
         return f"{type(self).__name__}({', '.join([f'{name}={value!r}' for name, value in Fields(self).items()])})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from copyreg import __newobj__, _slotnames  # type: ignore[attr-defined]
+        from copyreg import _slotnames  # type: ignore[attr-defined]
 
         # The members come after the object, since one of them may lead back to it.
         slots = {name: getattr(self, name) for name in _slotnames(type(self)) if hasattr(self, name)}
-        return __newobj__, (type(self),), (dict(Fields(self)), slots)
+        return stored("expando", blank, (type(self),), (dict(Fields(self)), slots))
 
     def __setstate__(self, state: tuple[dict[str, Any], dict[str, Any]]) -> None:
         Fields(self).update(state[0])

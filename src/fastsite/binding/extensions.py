@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 
 from .. import expr as E
 from .._fastsite import Function, class_lookup
+from .._pickling import stored
 from ..messages import MemberMessage, Message
 from .names import is_dunder, matches_of
 from .special_methods import special_methods_of
@@ -27,7 +28,7 @@ class Extensions:
         self.names: frozenset[str] = frozenset()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Extensions, (), list(self.by_class.items())
+        return stored("extensions", Extensions, (), list(self.by_class.items()))
 
     def __setstate__(self, state: list[tuple[type, dict[str, Any]]]) -> None:
         for cls, members in state:

@@ -126,10 +126,10 @@ class LambdaCode(TieredCode):
             values[local.name] = value
         return values | shared
 
-    def reduce(self, function: Function, state: object) -> tuple[Any, ...] | str:
+    def reduce(self, function: Function, attributes: dict[str, Any]) -> tuple[Any, ...] | str:
         from .pickling import reduce_function
 
-        return reduce_function(function, self.errors, state)
+        return reduce_function(function, self, attributes)
 
     def explain(self) -> str:
         from .explaining import explain_code

@@ -2,39 +2,40 @@
 
 from __future__ import annotations
 
-import sys
 from typing import Any
 
 from .._fastsite import Function
-from ..expr import Cell, Lambda, Variable
-from ..expr.namespaces import by_name, dict_named
-from ..expr.pickling import PickledCell
+from .._pickling import goes_by_name, set_attributes, stored
+from ..expr import Cell, Lambda, Variable, walk
+from ..expr.pickling import PickledCell, PickledGlobals, add_globals, globals_used
 from ..expr.scopes import scope_of
-from .code import function_of
+from .code import LambdaCode, function_of
 from .errors import Errors
+from .tiering.settings import Policy
 
-FORMAT = 2
 
-
-def reduce_function(function: Function, errors: Errors, state: object) -> tuple[Any, ...] | str:
-    named: object = sys.modules.get(str(function.__module__))
-    for name in function.__qualname__.split("."):
-        named = getattr(named, name, None)
-    if named is function:
+def reduce_function(function: Function, code: LambdaCode, attributes: dict[str, Any]) -> tuple[Any, ...] | str:
+    if goes_by_name(function):
         return function.__qualname__
-    cells = dict(zip(scope_of(function.tree).free, map(PickledCell.of, function.__closure__ or ()), strict=True))
-    namespaces = map(by_name, (function.__globals__, function.__builtins__))
-    # The state comes after the function, since a default or an attribute may lead back to it.
-    return restore_function, (FORMAT, function.tree, cells, errors, *namespaces), state
+    tree = function.tree
+    cells = dict(zip(scope_of(tree).free, map(PickledCell.of, function.__closure__ or ()), strict=True))
+    namespaces = map(PickledGlobals.of, (function.__globals__, function.__builtins__))
+    choice = code.policy and (code.policy.tier, code.policy.threshold)
+    # The state comes after the function, since a default, an attribute or a global may lead back to it.
+    state = vars(function), attributes, globals_used(walk(tree), function.__globals__)
+    arguments = tree, cells, code.errors, choice, *namespaces
+    return stored("compiled function", restore_function, arguments, state, None, None, restore_state)
 
 
-def restore_function(version: int, *parts: Any) -> Function:
-    """The name and the arguments of this function are a stored format."""
-    if version != FORMAT:
-        raise ValueError(f"this function was pickled in format {version}, and this fastsite reads {FORMAT}")
-    return _restore(*parts)
+def restore_function(
+    tree: Lambda, cells: dict[Variable, Cell], errors: Errors, choice: tuple[str, int | None] | None, *namespaces: Any
+) -> Function:
+    closure = tuple([cells[variable] for variable in scope_of(tree).free])
+    return function_of(tree, closure, None, errors, *namespaces, policy=None if choice is None else Policy(*choice))
 
 
-def _restore(tree: Lambda, cells: dict[Variable, Cell], errors: Errors, *namespaces: Any) -> Function:
-    found = [dict_named(each) for each in namespaces]
-    return function_of(tree, tuple([cells[variable] for variable in scope_of(tree).free]), None, errors, *found)
+def restore_state(function: Function, state: tuple[dict[str, Any], dict[str, Any], Any]) -> None:
+    own, attributes, used = state
+    vars(function).update(own)
+    set_attributes(function, attributes)
+    add_globals(function, used)

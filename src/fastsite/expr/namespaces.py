@@ -38,11 +38,9 @@ class Namespace:
         return f"<namespace {self.variables.get('__name__', '?')}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # The dicts come after the namespace, since they may hold a function whose tree holds it.
-        return Namespace, ({},), (by_name(self.variables), by_name(self.builtins))
+        from .pickling import reduce_namespace
 
-    def __setstate__(self, state: tuple[Any, Any]) -> None:
-        self.variables, self.builtins = map(dict_named, state)
+        return reduce_namespace(self)
 
 
 _PYTHON_BUILTINS = vars(builtins)
@@ -50,16 +48,3 @@ _PYTHON_BUILTINS = vars(builtins)
 
 def _undefined(name: str) -> NameError:
     return NameError(f"name {name!r} is not defined", name=name)
-
-
-def by_name(mapping: Any) -> Any:
-    """The name of the module that has this dict, or else the dict."""
-    name = mapping.get("__name__") if isinstance(mapping, dict) else None
-    return name if isinstance(name, str) and getattr(sys.modules.get(name), "__dict__", None) is mapping else mapping
-
-
-def dict_named(stored: Any) -> Any:
-    """The reverse of `by_name`."""
-    from importlib import import_module
-
-    return vars(import_module(stored)) if isinstance(stored, str) else stored

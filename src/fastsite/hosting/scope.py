@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, MutableMapping
 from typing import Any
 
+from .._pickling import stored
+
 PYTHONS_OWN = "__builtins__"
 """Python keeps this in its globals. Neither the host nor another language sees it."""
 
@@ -56,7 +58,7 @@ class Scope(MutableMapping[str, Any]):
         return [*super().__dir__(), *self]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Scope, (self._variables,)
+        return stored("scope", Scope, (self._variables,))
 
     def __repr__(self) -> str:
         return f"<Scope of {', '.join(map(str, self)) or 'nothing'}>"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import copyreg
 import inspect
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -11,6 +10,7 @@ from types import MethodType
 from typing import Any, Self, TypeVar
 
 from .._fastsite import CallSite
+from .._pickling import blank, stored
 from ..overloads.subclassing import MOST_RULES
 from .binder import DispatcherBinder, Overrides, str_signature
 from .binder import MDNotImplementedError as MDNotImplementedError
@@ -157,7 +157,7 @@ class Dispatcher(CallSite):
         return self.dispatch(*types)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return copyreg.__newobj__, (type(self),), self.__getstate__()  # type: ignore[attr-defined]
+        return stored("dispatcher", blank, (type(self),), self.__getstate__())
 
     def __getstate__(self) -> dict[str, Any]:
         return {"name": self.name, "funcs": self.funcs, "doc": self.doc}

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 
 def forwarding_face(table: Any, kind: str = "function") -> Callable[..., Any]:
-    """A function of that kind that calls `table.function`. cloudpickle copies it by value, and with it the table."""
+    """A function of that kind that calls `table.function`."""
 
     def function(*args: Any, **kwargs: Any) -> Any:
         return table.function(*args, **kwargs)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Union
 
 from .._explain import explain_site
 from .._fastsite import CallSite, SiteFunction, calls_as_method
+from .._pickling import is_copied
 from .faces import forwarding_face
 from .reports import heading, listing
 
@@ -51,6 +52,8 @@ class Overloaded(SiteFunction):
     register: Callable[..., Any]
 
     def __getattribute__(self, name: str) -> Any:
+        if name == "__class__" and is_copied():
+            return type(self)  # as the base would say, if it could see past this frame
         # Worked out on request, so that defining many overloads takes linear time.
         return _documentation(self) if name == "__doc__" else SiteFunction.__getattribute__(self, name)
 

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
-import pkgutil
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal, overload
 
@@ -20,6 +18,7 @@ from .._fastsite import (
     calls_as_method,
     raising,
 )
+from .._pickling import stored
 from .faces import forwarding_face
 
 Resolver = Callable[..., Callable[..., Any]]
@@ -43,13 +42,6 @@ class CachedResolver(SiteFunction):
         """Forget every answer. The resolver may call this while it resolves."""
         self.dispatch.binder.cache_clear()  # type: ignore[attr-defined]
 
-    def __reduce__(self) -> str | tuple[Any, ...]:
-        name = self.__qualname__
-        with contextlib.suppress(ImportError, AttributeError, ValueError):
-            if pkgutil.resolve_name(f"{self.__module__}:{name}") is self:
-                return name
-        return getattr, (self.dispatch.binder, "function")  # type: ignore[attr-defined]
-
 
 class _Answers(Binder):
     """The state of one cached resolver, and the binder of its `dispatch(*keys)`."""
@@ -71,7 +63,7 @@ class _Answers(Binder):
         for name in ("__module__", "__name__", "__qualname__", "__doc__"):
             setattr(face, name, getattr(resolver, name, getattr(face, name)))
         vars(face).update(dispatch=self.dispatch, cache_clear=self.cache_clear)
-        self.function = CachedResolver(_CallBinder(self), face, maxsize=maxsize)
+        self.function = CachedResolver(_CallBinder(self), face, self, maxsize=maxsize)
 
     def cache_clear(self) -> None:
         # In this order, because the function's rules are made from those of `dispatch`.
@@ -108,7 +100,7 @@ class _Answers(Binder):
         return Rule(self.guard(Guard.exact_class, range(len(self.on)), call.args), target)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Answers, (self.resolver, self.key, self.on, self.members, self.maxsize)
+        return stored("cached resolver", _Answers, (self.resolver, self.key, self.on, self.members, self.maxsize))
 
 
 class _CallBinder(Binder):

@@ -20,6 +20,7 @@ from .._fastsite import (
     raising,
     reports_own_class,
 )
+from .._pickling import stored
 from .faces import forwarding_face
 from .subclassing import MOST_RULES, is_fickle, is_nominal
 
@@ -58,7 +59,9 @@ class _Registry(Binder):
         vars(face).update(
             register=self.register, dispatch=self.dispatch, registry=self.plain.registry, _clear_cache=self.cache_clear
         )
-        self.function = SiteFunction(_CallBinder(self), functools.update_wrapper(face, default), maxsize=MOST_RULES)
+        self.function = SiteFunction(
+            _CallBinder(self), functools.update_wrapper(face, default), self, maxsize=MOST_RULES
+        )
 
     def register(self, cls: Any, func: Any = None) -> Any:
         """Register an implementation for a class or a union, given or read from the function's annotations."""
@@ -99,7 +102,7 @@ class _Registry(Binder):
         return _rule(guard, self.resolve(cls))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Registry, (self.default,), self.plain.registry.copy()
+        return stored("registry", _Registry, (self.default,), self.plain.registry.copy())
 
     def __setstate__(self, registry: dict[type, Any]) -> None:
         for cls, function in registry.items():

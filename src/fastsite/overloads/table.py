@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .._fastsite import CallSite, Guard
+from .._pickling import stored
 from .binder import OverloadBinder
 from .function import Overloaded, face_for
 from .methods import Membership, become_member, joined_tables
@@ -37,7 +38,9 @@ class Table:
         self._next_sites: weakref.WeakValueDictionary[frozenset[Overload], CallSite] = weakref.WeakValueDictionary()
         self._kinds: set[str] = set()
         self.binder = OverloadBinder(self)
-        self.function = self.binder.site = Overloaded(self.binder, face_for(self, self._kinds), maxsize=MOST_RULES)
+        self.function = self.binder.site = Overloaded(
+            self.binder, face_for(self, self._kinds), self, maxsize=MOST_RULES
+        )
 
     @property
     def owner(self) -> type | None:
@@ -163,10 +166,11 @@ class Table:
         self.resolve_annotations()
         self.current()
         state = list(self.overloads), self.parents, self.wrapper, self.membership
-        return Table, (self.name, self.qualname, self.module), state
+        return stored("dispatch table", Table, (self.name, self.qualname, self.module), state)
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         self.overloads, parents, self.wrapper, self.membership = state
+        self._show_kinds(self.overloads)
         self._inherit(parents)
 
 

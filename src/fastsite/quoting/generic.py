@@ -12,6 +12,7 @@ from weakref import WeakKeyDictionary
 from .. import expr as E
 from .._explain import explain
 from .._fastsite import Binder, Call, GenericCache, Guard, Instantiation, Rule, SiteFunction, calls_as_method
+from .._pickling import blank, goes_by_name, is_copied, stored
 from ..compiler import compile
 from ..generics.arguments import classes_of
 from ..generics.constraints import name_of
@@ -28,9 +29,10 @@ class _Definition(Binder):
 
     shared_maxsize = 0
 
-    def __init__(self, original: Any, variables: tuple[TypeVar, ...], wrapping: bool, options: dict[str, Any]) -> None:
-        self.original, self.wrapping, self.options = original, wrapping, options
-        self.quotable = quotable = Quotable.of(original)
+    def __init__(
+        self, original: Any, quotable: Quotable, variables: tuple[TypeVar, ...], wrapping: bool, options: dict[str, Any]
+    ) -> None:
+        self.original, self.quotable, self.wrapping, self.options = original, quotable, wrapping, options
         self.signature = inspect.signature(_without_annotations(original))
         node, reader = quotable.definition.node, Reader(quotable.names)
 
@@ -56,8 +58,13 @@ class _Definition(Binder):
         """The names by which the body can use the type arguments."""
         self.cache = GenericCache(self.specialize, *self.variables, name=original.__name__)
         self.functions: WeakKeyDictionary[Instantiation, Any] = WeakKeyDictionary()
+
+    def serve(self, function: GenericFunction) -> GenericFunction:
+        """Become the binder of a blank function."""
+        original, self.function = self.original, function
         face = original if type(original) is FunctionType else take_place_of(original, forwarding_face(self))
-        self.function = GenericFunction(self, face)
+        SiteFunction.__init__(function, self, face, None)
+        return function
 
     def specialize(self, *canonical: type) -> Any:
         """A function that makes an instantiation's function, from its real type arguments and the classes it checks."""
@@ -154,6 +161,21 @@ class GenericFunction(SiteFunction):
         """The generic cache, in which each variant is one compiled body."""
         return self.binder.cache
 
+    def __reduce__(self) -> tuple[Any, ...] | str:
+        if goes_by_name(self):
+            return self.__qualname__
+        own = self.binder
+        # A worker has neither the source nor the module of a function that was copied.
+        source = (own.quotable.definition, own.quotable.names_in_annotations()) if is_copied() else (None, {})
+        state = own.original, *source, own.variables, own.wrapping, own.options
+        return stored("generic function", blank, (GenericFunction,), state)
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        original, source, names, *rest = state
+        quotable = Quotable.of(original, source)
+        quotable.names.update(names)
+        _Definition(original, quotable, *rest).serve(self)
+
     def __explain__(self, *args: object, **kwargs: object) -> str:
         return explain(self.lookup(*args, **kwargs) if args or kwargs else self.binder.cache)
 
@@ -197,7 +219,7 @@ def generic(*subjects: Any, wrapping: bool = False, **options: Any) -> Any:
 
     def replace(function: Any) -> Any:
         check_is_function(function, "generic()")
-        return _Definition(function, variables, wrapping, options).function
+        return _Definition(function, Quotable.of(function), variables, wrapping, options).serve(blank(GenericFunction))
 
     if len(variables) == len(subjects):
         return partial(decorate, replace=replace)

@@ -36,8 +36,8 @@ class Quotable:
         self.names: ChainMap[str, Any] = ChainMap({}, namespace.variables, namespace.builtins)
 
     @classmethod
-    def of(cls, function: Any) -> Quotable:
-        definition = definition_of(function)
+    def of(cls, function: Any, definition: Definition | None = None) -> Quotable:
+        definition = definition or definition_of(function)
         self = cls(definition, E.Namespace(function.__globals__, function.__builtins__))
         code, cells = function.__code__, function.__closure__ or ()
         self.outer = {name: E.Variable(name, object, cell) for name, cell in zip(code.co_freevars, cells, strict=True)}
@@ -57,6 +57,12 @@ class Quotable:
             name: E.Constant(value) for name, value in (defaults | (function.__kwdefaults__ or {})).items()
         }
         return self
+
+    def names_in_annotations(self) -> dict[str, Any]:
+        """A function's code does not mention these, so a copy of it does not bring them along."""
+        node = self.definition.node
+        names = {each.id for tree in _annotations_in(node) for each in ast.walk(tree) if isinstance(each, ast.Name)}
+        return {name: self.names[name] for name in sorted(names | _quoted_words(node)) if name in self.names}
 
     def quotation(self, wrapping: bool) -> Quotation:
         quotation = Quotation(self.names, self.definition.module_names | self.outer.keys(), wrapping)
@@ -96,12 +102,15 @@ class Quotable:
         return part
 
 
+def _annotations_in(node: ast.AST) -> list[ast.expr]:
+    return [
+        tree for each in ast.walk(node) for field in ("annotation", "returns") if (tree := getattr(each, field, None))
+    ]
+
+
 def _quoted_words(node: ast.AST) -> set[str]:
     """Those that could be names in an annotation that is a string."""
-    annotations = [getattr(each, field, None) for each in ast.walk(node) for field in ("annotation", "returns")]
-    texts = [
-        each.value for tree in filter(None, annotations) for each in ast.walk(tree) if isinstance(each, ast.Constant)
-    ]
+    texts = [each.value for tree in _annotations_in(node) for each in ast.walk(tree) if isinstance(each, ast.Constant)]
     return {
         word for text in texts for word in "".join([c if f"_{c}".isidentifier() else " " for c in str(text)]).split()
     }
