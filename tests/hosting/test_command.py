@@ -116,15 +116,16 @@ import time, fastsite as fs
 def busy():
     end = time.process_time() + 0.2
     while time.process_time() < end:
-        for n in range(1000): pass
+        for n in range(1000): leaf(n)
+def leaf(n): return n * n % 3 + n * n % 5 + n * n % 7 + n * n % 11 + n * n % 13 + n * n % 17
 def read(record): return record.size
 for n in range(30): read(type("Record", (fs.Expando,), {})(size=n))
 busy()
 """)
     status, output, report = fastsite("run", "--profile", "--tier", "interpret", tmp_path / "a.py")
     assert (status, output) == (0, "")
-    assert re.search(r"% +\d+ ms +- .* busy \(.*a\.py:3\)", report)
-    assert re.search(r"GetMember\('size'\) at .*a\.py:7 in read", report)
+    assert re.search(r"% +\d+ ms +- .* leaf \(.*a\.py:7\)", report) and "busy" in report
+    assert re.search(r"GetMember\('size'\) at .*a\.py:8 in read", report)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs SIGPIPE's status")

@@ -137,7 +137,7 @@ cdef Frame* allocate_frame "fs_allocate_frame"(Body* body) noexcept:
     memcpy(block, body.fixed, below)
     cdef Frame* frame = <Frame*>(block + below)
     frame.body, frame.is_kept = body, not FS_FREE_THREADED and body.spares_wanted > 0
-    frame.instance = NULL
+    frame.instance, frame.innermost = NULL, NULL
     frame.shadow = frame.shown = NULL
     if frame.is_kept:
         body.spares_wanted -= 1

@@ -10,13 +10,13 @@ from collections.abc import Iterator
 from types import FrameType
 from typing import Any
 
-from .._fastsite import running_codes
+from .._fastsite import last_sample, running_codes, sample_at_signal
 from ..compiler.stubs import is_stub, span_of
 from ..hosting import Code
 from ..hosting.limiting import within_limits
 from ..hosting.stacks import is_ours
 from .running import UsageError
-from .sites import sites_of
+from .sites import codes_in, sites_of
 
 _INTERVAL = 0.001
 _MOST_FUNCTIONS, _MOST_SITES = 20, 10
@@ -24,7 +24,7 @@ _COLUMNS = "interpret", "native", "host", "compile"
 
 
 class Profiler:
-    """A sample is taken at the next loop edge or call, and stands for the processor time since the last."""
+    """Each sample stands for the processor time since the last."""
 
     def __init__(self, code: Code) -> None:
         if not hasattr(signal, "setitimer"):
@@ -32,10 +32,13 @@ class Profiler:
         self._root = getattr(code.function, "code", None)
         self._own: dict[Any, Counter[str]] = {}
         self._total: Counter[Any] = Counter()
+        self._by_id: dict[int, Any] = {}
+        self._is_sampling = False
 
     def __enter__(self) -> None:
         self._last = time.thread_time_ns()
         self._previous = signal.signal(signal.SIGPROF, self._sample)
+        sample_at_signal(signal.SIGPROF)
         signal.setitimer(signal.ITIMER_PROF, _INTERVAL, _INTERVAL)
 
     def __exit__(self, *error: object) -> None:
@@ -45,12 +48,23 @@ class Profiler:
         print("\n".join([*self._functions(), "", *self._sites()]), file=sys.stderr)
 
     def _sample(self, number: int, frame: FrameType | None) -> None:
-        elapsed, codes = time.thread_time_ns() - self._last, running_codes()
-        if codes:
-            self._own.setdefault(codes[-1], Counter())[_activity(frame) or codes[-1].tier] += elapsed
-            for code in set(codes):
-                self._total[code] += elapsed
-        self._last = time.thread_time_ns()
+        if self._is_sampling:
+            return
+        self._is_sampling = True
+        try:
+            self._record(time.thread_time_ns() - self._last, last_sample(), running_codes(), _activity(frame))
+        finally:
+            self._last, self._is_sampling = time.thread_time_ns(), False
+
+    def _record(self, elapsed: int, running: int, stack: list[Any], activity: str | None) -> None:
+        if running not in self._by_id:
+            self._by_id |= {running: None} | {id(code): code for code in codes_in([*stack, self._root])}
+        # Code from outside the program, such as a rule's target, counts as its caller.
+        code = self._by_id[running] or (stack[-1] if stack else None)
+        if code is not None:
+            self._own.setdefault(code, Counter())[(activity if code in stack[-1:] else None) or code.tier] += elapsed
+            for each in {code, *stack}:
+                self._total[each] += elapsed
 
     def _functions(self) -> Iterator[str]:
         own = {code: self._own.get(code, Counter()) for code in self._total}

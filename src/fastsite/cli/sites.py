@@ -34,8 +34,8 @@ class Site(NamedTuple):
         return str(getattr(binder, "message", type(binder).__name__))
 
 
-def sites_of(roots: Iterable[Any]) -> Iterator[Site]:
-    """The sites of these codes and of the lambdas in them, as far as they have been lowered."""
+def codes_in(roots: Iterable[Any]) -> Iterator[LambdaCode]:
+    """These codes and those of the lambdas in them, as far as they have been lowered."""
     pending, seen = list(roots), set()
     while pending:
         code = pending.pop()
@@ -43,6 +43,11 @@ def sites_of(roots: Iterable[Any]) -> Iterator[Site]:
             continue
         seen.add(id(code))
         pending += reversed(code.values)
+        yield code
+
+
+def sites_of(roots: Iterable[Any]) -> Iterator[Site]:
+    for code in codes_in(roots):
         for instruction in instructions(code):
             constants = [code.values[~register] for register in instruction.registers("o") if register < 0]
             is_dynamic = instruction.operation.name.startswith("site")
