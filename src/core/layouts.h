@@ -66,11 +66,6 @@ typedef struct {
 /* Whether all the keys are exact strings, so that looking one up runs no __eq__. */
 #define fs_is_plain_dict(table) (FS_READS_LAYOUTS && fs_keys_in(table)->kind != FS_ANY_KEYS)
 
-/* For an exact str. Borrowed; NULL if it is missing or the dict is not plain. */
-static inline PyObject *fs_plain_dict_item(PyObject *table, PyObject *key) {
-    return fs_is_plain_dict(table) ? PyDict_GetItemWithError(table, key) : NULL;
-}
-
 /* The entry of a string that has the hash of `name`, whose hash is known, among FS_STR_KEYS. NULL if none has. */
 static inline fs_dict_entry *fs_probe(fs_dict_keys *keys, PyObject *name) {
     size_t hash = ((PyASCIIObject *)name)->hash, mask = ((size_t)1 << keys->log2_size) - 1;
@@ -83,6 +78,55 @@ static inline fs_dict_entry *fs_probe(fs_dict_keys *keys, PyObject *name) {
         if (index >= 0 && (size_t)((PyASCIIObject *)fs_entries_of(keys)[index].key)->hash == hash)
             return fs_entries_of(keys) + index;
     }
+}
+
+/* For a constant count of at most 8, which the compiler does not always do in line as a memcmp. */
+static inline int fs_same_bytes(const char *x, const char *y, size_t count) {
+    uint64_t first = 0, second = 0;
+    memcpy(&first, x, count);
+    memcpy(&second, y, count);
+    return first == second;
+}
+
+/* Whether two exact strings are equal; -1 if one is not compact, which is rare. */
+static inline int fs_same_text(PyObject *a, PyObject *b) {
+    if (!PyUnicode_IS_COMPACT(a) || !PyUnicode_IS_COMPACT(b)) return -1;
+    size_t size = PyUnicode_GET_LENGTH(a);
+    if (size != (size_t)PyUnicode_GET_LENGTH(b) || PyUnicode_KIND(a) != PyUnicode_KIND(b)) return 0;
+    const char *x = PyUnicode_DATA(a), *y = PyUnicode_DATA(b);
+    size *= PyUnicode_KIND(a);
+    /* Short text takes a few overlapping loads, and no call. Even an empty string has its terminator. */
+    if (size < 4) return (x[0] == y[0]) & (x[size / 2] == y[size / 2]) & (x[size - !!size] == y[size - !!size]);
+    if (size <= 8) return fs_same_bytes(x, y, 4) & fs_same_bytes(x + size - 4, y + size - 4, 4);
+    if (size <= 16) return fs_same_bytes(x, y, 8) & fs_same_bytes(x + size - 8, y + size - 8, 8);
+    return !memcmp(x, y, size);
+}
+
+/* For an exact str. Borrowed; NULL if it is missing or the dict is not plain. */
+static inline PyObject *fs_plain_dict_item(PyObject *table, PyObject *key) {
+    return fs_is_plain_dict(table) ? PyDict_GetItemWithError(table, key) : NULL;
+}
+
+static Py_NO_INLINE PyObject *fs_find_record_item(PyObject *table, PyObject *key, uint8_t *position) {
+    fs_dict_keys *keys = fs_keys_in(table);
+    if (FS_READS_LAYOUTS && keys->kind == FS_STR_KEYS && ((PyASCIIObject *)key)->hash != -1) {
+        fs_dict_entry *entry = fs_probe(keys, key);
+        if (entry == NULL) return NULL;
+        *position = (uint8_t)(entry - fs_entries_of(keys));
+        if (entry->key == key || fs_same_text(entry->key, key) == 1) return entry->value;
+    }
+    return fs_plain_dict_item(table, key);
+}
+
+/* The same, but it first tries the position at which the last dict had the key. The records of a stream have their keys
+ * in one order, though each may have strings of its own for them. */
+static inline PyObject *fs_record_item(PyObject *table, PyObject *key, uint8_t *position) {
+    fs_dict_keys *keys = fs_keys_in(table);
+    if (FS_READS_LAYOUTS && keys->kind == FS_STR_KEYS && *position < keys->count) {
+        fs_dict_entry *entry = fs_entries_of(keys) + *position;
+        if (entry->key == key || (entry->key != NULL && fs_same_text(entry->key, key) == 1)) return entry->value;
+    }
+    return fs_find_record_item(table, key, position);
 }
 
 static inline int fs_dict_surely_lacks(PyObject *table, PyObject *name) {

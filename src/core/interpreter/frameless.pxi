@@ -45,53 +45,81 @@ cdef inline Word evaluate_borrowing(Frame* frame, Instruction* pc) noexcept:
     cdef int64_t i, j
     cdef double x, y
     cdef Word word
-    cdef PyObject* found
     cdef PyObject** item
     while True:
-        handler, truth, found = pc.handler, -1, NULL
+        # Each case leaves an object in `word` or a truth in `truth`, or neither to give up.
+        handler, truth, word = pc.handler, -1, UNSET
         if handler == DO_COMPARE_INTS:
             if read_ints(frame, pc, &i, &j):
                 truth = int_outcome(i, j) & pc.outcomes != 0
-        elif handler == DO_GET_INSTANCE_VALUE:
-            found = remembered_member(frame, pc, False)
-        elif handler == DO_RETURN:
-            return word_at(frame, pc.b)[0]
-        elif handler == DO_GET_SLOT:
-            found = remembered_member(frame, pc, True)
-        elif handler == DO_GET_MEMBER:
-            found = find_value(frame, pc, memo_for(pc, word_at(frame, pc.b)[0]))
-        elif handler == DO_LOAD_GLOBAL:
-            item = place_of_global(frame, pc)
-            found = NULL if item == NULL else item[0]
-        elif handler == DO_GET_KEY:
-            if layouts_are_known and is_dict_and_str(word_at(frame, pc.b)[0], word_at(frame, pc.c)[0]):
-                found = fs_plain_dict_item(pointer_in(word_at(frame, pc.b)[0]), pointer_in(word_at(frame, pc.c)[0]))
-        elif handler == DO_GET_ITEM:
-            item = find_item(frame, pc)
-            found = NULL if item == NULL else item[0]
         elif handler == DO_COMPARE_FLOATS:
             if read_floats(frame, pc, &x, &y):
                 truth = float_outcome(x, y) & pc.outcomes != 0
         elif handler == DO_COMPARE_STRS:
             truth = compare_strs(frame, pc)
-        elif handler == DO_JUMP_IF or handler == DO_JUMP_UNLESS:
-            truth = plain_truth(word_at(frame, pc.b)[0])
-            if truth >= 0:
-                pc = jump_target(pc) if truth == (handler == DO_JUMP_IF) else pc + 1
+        elif handler == DO_GET_INSTANCE_VALUE:
+            word = borrowed(remembered_member(frame, pc, False))
+        elif handler == DO_GET_SLOT:
+            word = borrowed(remembered_member(frame, pc, True))
+        elif handler == DO_GET_MEMBER:
+            word = borrowed(find_value(frame, pc, memo_for(pc, word_at(frame, pc.b)[0])))
+        elif handler == DO_LOAD_GLOBAL:
+            item = place_of_global(frame, pc)
+            word = UNSET if item == NULL else borrowed(item[0])
+        elif handler == DO_GET_ITEM:
+            item = find_item(frame, pc)
+            word = UNSET if item == NULL else borrowed(item[0])
+        elif handler == DO_GET_KEY:
+            word = quiet_item(frame, pc)
+            if word != UNSET and pc[1].handler == DO_JUMP:  # over the handler for a missing key
+                word_at(frame, pc.a)[0] = word
+                pc = jump_target(pc + 1)
                 continue
+        elif handler == DO_MOVE:
+            word = word_at(frame, pc.b)[0]
+        elif handler == DO_CALL_LEN or handler == DO_CALL_ANY:
+            word = quiet_call(frame, pc)
+        elif handler == DO_BOX_INT:
+            truth = int_b(frame, pc) != 0 if pc.c == KIND_BOOLEAN else -1
+        elif handler == DO_RETURN:
+            return word_at(frame, pc.b)[0]
         elif handler == DO_JUMP:
             pc = jump_target(pc)
             continue
-        elif handler == DO_MOVE or compute_word(handler, frame, pc, &word):
-            word_at(frame, pc.a)[0] = word_at(frame, pc.b)[0] if handler == DO_MOVE else word
-            if word_at(frame, pc.a)[0] != UNSET:
-                pc += 1
+        elif handler == DO_JUMP_IF or handler == DO_JUMP_UNLESS:
+            truth = quiet_truth(word_at(frame, pc.b)[0])
+            if truth >= 0:
+                pc = jump_target(pc) if truth == (handler == DO_JUMP_IF) else pc + 1
                 continue
-        if truth >= 0:
-            found = TRUE_OBJECT if truth else FALSE_OBJECT
-        elif found == NULL:
+        elif handler == DO_JUMP_IF_SAME or handler == DO_JUMP_UNLESS_SAME:
+            if is_pointer(word_at(frame, pc.b)[0] | word_at(frame, pc.c)[0]):
+                truth = int_b(frame, pc) == int_c(frame, pc)
+                pc = jump_target(pc) if truth == (handler == DO_JUMP_IF_SAME) else pc + 1
+                continue
+        elif handler == DO_JUMP_EQ or handler == DO_JUMP_NE:
+            pc = jump_target(pc) if (int_b(frame, pc) == int_c(frame, pc)) == (handler == DO_JUMP_EQ) else pc + 1
+            continue
+        elif handler == DO_MOVE_SCALAR:
+            pc = set_int(frame, pc, int_b(frame, pc))
+            continue
+        elif handler == DO_CLEAR or handler == DO_CLEAR_ONE:
+            for i in range(pc.b):
+                word_at(frame, pc.a)[i] = UNSET
+            pc += 1
+            continue
+        elif handler == DO_HELPER or handler == DO_QUIET_HELPER:
+            truth = quiet_test(frame, pc)
+            if truth >= 0:
+                pc = set_int(frame, pc, truth)
+                continue
+        elif not compute_word(handler, frame, pc, &word):
             return UNSET
-        if pc.follower == DO_RETURN:
-            return word_of(found)
-        word_at(frame, pc.a)[0] = word_of(found)
+        if truth >= 0:
+            if pc.follower == DO_JUMP_IF or pc.follower == DO_JUMP_UNLESS:
+                pc = jump_target(pc + 1) if truth == (pc.follower == DO_JUMP_IF) else pc + 2
+                continue
+            word = word_of(TRUE_OBJECT if truth else FALSE_OBJECT)
+        if word == UNSET or pc.follower == DO_RETURN:
+            return word
+        word_at(frame, pc.a)[0] = word
         pc += 1

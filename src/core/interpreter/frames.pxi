@@ -25,7 +25,7 @@ cdef struct Instruction "Instruction":
     uint8_t consumes
     uint8_t pair      # the Pair of classes that an operator's handler is for
     uint8_t searches  # how many more misses pass before it looks for a memo
-    uint8_t outcomes  # the Outcomes for which a comparison is true, or whether an iterator may be read in place
+    uint8_t outcomes  # the Outcomes that make a comparison true; whether an iterator is read in place; a key's place
     uint8_t follower  # the next instruction's handler, if that consumes this one's result and can be run with it; or 0
     uint8_t detail    # how far a search for memos has backed off
     int32_t a         # the result or the label

@@ -10,6 +10,8 @@ cdef extern from "compat.h":
     bint fs_is_always_true(PyTypeObject*)
     bint fs_has_findable_dict(PyTypeObject*)
     bint fs_is_plain_dict(PyObject* table)
+    int fs_same_text(PyObject*, PyObject*)
+    PyObject* fs_record_item(PyObject* table, PyObject* key, uint8_t* position)
     PyObject* fs_plain_dict_item(PyObject* table, PyObject* key)
     bint fs_dict_surely_lacks(PyObject* table, PyObject* name)
     uint32_t fs_dict_hint(PyObject* table, PyObject* name)

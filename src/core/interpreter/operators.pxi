@@ -188,21 +188,19 @@ cdef inline int compare_strs(Frame* frame, Instruction* pc) noexcept:
     cdef Word left = word_at(frame, pc.b)[0], right = word_at(frame, pc.c)[0]
     if not (is_pointer(left | right) and is_exact_str(pointer_in(left)) and is_exact_str(pointer_in(right))):
         return -1
-    cdef int order = 0
-    if left != right:
-        # A test for equality has the same outcome whichever of two different strings is the greater.
-        if pc.outcomes in (IS_EQUAL, IS_LESS | IS_GREATER | IS_UNORDERED) and surely_differ(left, right):
-            order = 1
-        else:
-            order = order_of_strs(pointer_in(left), pointer_in(right))
-    return int_outcome(order, 0) & pc.outcomes != 0
+    cdef int same = -1
+    if pc.outcomes in (IS_EQUAL, IS_LESS | IS_GREATER | IS_UNORDERED):
+        same = same_text(pointer_in(left), pointer_in(right))
+    if same >= 0:
+        return same == (pc.outcomes == IS_EQUAL)
+    return int_outcome(order_of_strs(pointer_in(left), pointer_in(right)), 0) & pc.outcomes != 0
 
 
-cdef inline bint surely_differ(Word left, Word right) noexcept:
-    """For two strings that are not the same object."""
-    if is_interned(pointer_in(left)) and is_interned(pointer_in(right)):
-        return True
-    return PY_VERSION_HEX >= 0x030C0000 and str_length(pointer_in(left)) != str_length(pointer_in(right))
+cdef inline int same_text(PyObject* left, PyObject* right) noexcept:
+    """Whether two exact strings are equal, or -1 if CPython must say."""
+    if left == right or is_interned(left) and is_interned(right):
+        return left == right
+    return fs_same_text(left, right)
 
 
 cdef inline int int_outcome(int64_t left, int64_t right) noexcept:
@@ -243,9 +241,16 @@ cdef inline bint is_dict_and_str(Word left, Word right) noexcept:
     return is_pointer(left | right) and is_exact_dict(pointer_in(left)) and is_exact_str(pointer_in(right))
 
 
+cdef inline PyObject* quiet_key(Instruction* pc, PyObject* table, PyObject* key) noexcept:
+    """Borrowed; NULL if the key is missing or CPython must look. Only a constant key is worth a guess at its place."""
+    return fs_record_item(table, key, &pc.outcomes) if layouts_are_known and pc.c < 0 else NULL
+
+
 cdef inline Instruction* look_up_key(Frame* frame, Instruction* pc) noexcept:
     cdef PyObject* table = pointer_in(word_at(frame, pc.b)[0])
-    return finish(frame, pc, subscript_dict(table, pointer_in(word_at(frame, pc.c)[0])))
+    cdef PyObject* key = pointer_in(word_at(frame, pc.c)[0])
+    cdef PyObject* found = quiet_key(pc, table, key)
+    return finish(frame, pc, subscript_dict(table, key) if found == NULL else new_ref(found))
 
 
 cdef inline bint are_strs(Frame* frame, Instruction* pc) noexcept:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import sys
 from collections.abc import Callable
 from importlib.util import find_spec
@@ -116,15 +117,17 @@ def _read_pipe(prompt: str) -> str:
     try:
         line = sys.stdin.readline()
     except UnicodeDecodeError as error:
-        raise UsageError(f"cannot read the input: {error}") from None
+        raise UsageError(f"the input is not UTF-8: {error}") from None
     if not line:
         raise EOFError
-    return line.removeprefix("\ufeff").rstrip("\r\n")
+    return line.removesuffix("\n")
 
 
 def repl(language: str, tier: str | None) -> int:
     console = Console(open_runtime(tier), language)
     if not sys.stdin.isatty():
+        if isinstance(sys.stdin, io.TextIOWrapper):
+            sys.stdin.reconfigure(encoding="utf-8-sig", errors="strict", newline=None)
         console.read_lines(_read_pipe)
         return console.status
     print(f"fastsite {__version__}. Type :help for the commands.")

@@ -9,7 +9,7 @@ import fastsite as fs
 
 
 class AllowedMethod(fs.Binder):
-    """Calls a method, provided that the receiver's class has it from one of the allowed functions."""
+    """Gives the function that the receiver's class has for a method, provided that it is one of those allowed."""
 
     def __init__(self, name: str, functions: list[Callable[..., Any]]) -> None:
         self.name, self.functions = name, functions
@@ -19,7 +19,7 @@ class AllowedMethod(fs.Binder):
         guard = fs.Guard.exact_type(0, cls, members=(self.name,))
         member: Any = next((vars(base)[self.name] for base in cls.__mro__ if self.name in vars(base)), None)
         if any(member is each for each in self.functions):
-            return fs.Rule(guard, member)
+            return fs.Rule(guard, fs.Primitive.constant(member))
         return fs.Rule(guard, fs.raising(TypeError, f"the method {cls.__name__}.{self.name} is not allowed"))
 
 

@@ -99,6 +99,8 @@ class RulesEngine(Engine):
         self.allow(**STANDARD_FUNCTIONS)
         record = {}
         for argument in args:
+            # What the locale could not decode is UTF-8, as the rule is, or else an error.
+            argument = argument.encode(errors="surrogateescape").decode()
             name, equals, text = argument.partition("=")
             if not equals or not name.isidentifier():
                 raise ValueError(f"a rule's argument is NAME=VALUE, not {argument!r}")

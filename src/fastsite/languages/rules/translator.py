@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import operator
 from collections.abc import Callable, Mapping
+from types import MethodDescriptorType
 from typing import Any
 
 import fastsite as fs
@@ -210,13 +211,20 @@ class Translator:
         name, what = (callee.id, "function") if isinstance(callee, ast.Name) else (callee.attr, "method")
         if name not in self.functions:
             raise self.refuse(callee, f"the {what} {name!r} is not allowed")
-        receiver = [self.visit(callee.value)] if isinstance(callee, ast.Attribute) else []
-        arguments = [*receiver, *self.items(node.args), *map(self.keyword, node.keywords)]
+        arguments = [*self.items(node.args), *map(self.keyword, node.keywords)]
         if len({each.arg for each in node.keywords}) < len(node.keywords):
             raise self.refuse(node, "a keyword argument is repeated")
-        if receiver:
-            return E.dynamic(AllowedMethod(name, list(self.functions[name])), *arguments)
-        return E.call(self.functions[name][-1], *arguments)
+        functions = self.functions[name]
+        if isinstance(callee, ast.Name):
+            return E.call(functions[-1], *arguments)
+        receiver = E.variable(".receiver")
+        method: E.Node = E.dynamic(AllowedMethod(name, list(functions)), receiver)
+        for each in functions:
+            # A built-in class cannot change, so its own instances need no site.
+            if isinstance(each, MethodDescriptorType) and each.__name__ == name:
+                method = E.condition(E.type_is(receiver, each.__objclass__, exact=True), each, method)
+        call = E.call(method, receiver, *arguments)
+        return E.block(E.assign(receiver, self.visit(callee.value)), call, variables=[receiver])
 
     def keyword(self, node: ast.keyword) -> E.Keyword:
         if node.arg is None:
