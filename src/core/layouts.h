@@ -88,18 +88,31 @@ static inline int fs_same_bytes(const char *x, const char *y, size_t count) {
     return first == second;
 }
 
-/* Whether two exact strings are equal; -1 if one is not compact, which is rare. */
-static inline int fs_same_text(PyObject *a, PyObject *b) {
-    if (!PyUnicode_IS_COMPACT(a) || !PyUnicode_IS_COMPACT(b)) return -1;
-    size_t size = PyUnicode_GET_LENGTH(a);
-    if (size != (size_t)PyUnicode_GET_LENGTH(b) || PyUnicode_KIND(a) != PyUnicode_KIND(b)) return 0;
-    const char *x = PyUnicode_DATA(a), *y = PyUnicode_DATA(b);
-    size *= PyUnicode_KIND(a);
-    /* Short text takes a few overlapping loads, and no call. Even an empty string has its terminator. */
-    if (size < 4) return (x[0] == y[0]) & (x[size / 2] == y[size / 2]) & (x[size - !!size] == y[size - !!size]);
+/* Short text takes a few overlapping loads, and no call. */
+static inline int fs_same_data(const char *x, const char *y, size_t size) {
+    if (size < 4) return size == 0 || ((x[0] == y[0]) & (x[size / 2] == y[size / 2]) & (x[size - 1] == y[size - 1]));
     if (size <= 8) return fs_same_bytes(x, y, 4) & fs_same_bytes(x + size - 4, y + size - 4, 4);
     if (size <= 16) return fs_same_bytes(x, y, 8) & fs_same_bytes(x + size - 8, y + size - 8, 8);
     return !memcmp(x, y, size);
+}
+
+#define fs_are_ascii(a, b) (PyUnicode_IS_COMPACT_ASCII(a) && PyUnicode_IS_COMPACT_ASCII(b))
+#define fs_ascii_data(text) ((const char *)((PyASCIIObject *)(text) + 1))
+
+/* Whether two exact strings are equal; -1 if one is not compact, which is rare. */
+static inline int fs_same_text(PyObject *a, PyObject *b) {
+    size_t size = ((PyASCIIObject *)a)->length;
+    int same_size = size == (size_t)((PyASCIIObject *)b)->length;
+    if (fs_are_ascii(a, b)) return same_size && fs_same_data(fs_ascii_data(a), fs_ascii_data(b), size);
+    if (!PyUnicode_IS_COMPACT(a) || !PyUnicode_IS_COMPACT(b)) return -1;
+    return same_size && PyUnicode_Compare(a, b) == 0;
+}
+
+/* Whether one compact string begins, or ends, with another. */
+static inline int fs_has_affix(PyObject *text, PyObject *affix, int at_end) {
+    Py_ssize_t size = PyUnicode_GET_LENGTH(affix), rest = PyUnicode_GET_LENGTH(text) - size;
+    if (!fs_are_ascii(text, affix)) return PyUnicode_Tailmatch(text, affix, 0, PY_SSIZE_T_MAX, at_end ? 1 : -1) == 1;
+    return rest >= 0 && fs_same_data(fs_ascii_data(text) + (at_end ? rest : 0), fs_ascii_data(affix), size);
 }
 
 /* For an exact str. Borrowed; NULL if it is missing or the dict is not plain. */

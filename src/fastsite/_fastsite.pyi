@@ -592,6 +592,10 @@ class Code:
     @property
     def parameter_count(self) -> int: ...
 
+class Forwarder:
+    def __new__(cls, target: Function, /) -> Self: ...
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any: ...
+
 @final
 class Function:
     __name__: str

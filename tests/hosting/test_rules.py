@@ -28,7 +28,10 @@ RULES = new_engine()
 
 def ours(text, record=RECORD):
     try:
-        return repr(RULES.compile(text)(record))
+        rule = RULES.compile(text)
+        # Later calls take shorter ways.
+        (answer,) = {repr(rule(record)) for _ in range(3)}
+        return answer
     except ScriptError as error:
         return error.kind
 

@@ -10,6 +10,7 @@ cdef extern from "compat.h":
     bint fs_is_always_true(PyTypeObject*)
     bint fs_has_findable_dict(PyTypeObject*)
     bint fs_is_plain_dict(PyObject* table)
+    bint fs_has_affix(PyObject* text, PyObject* affix, bint at_end)
     int fs_same_text(PyObject*, PyObject*)
     PyObject* fs_record_item(PyObject* table, PyObject* key, uint8_t* position)
     PyObject* fs_plain_dict_item(PyObject* table, PyObject* key)

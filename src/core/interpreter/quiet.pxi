@@ -3,7 +3,6 @@
 
 cdef extern from "Python.h":
     Py_ssize_t find_text "PyUnicode_Find"(PyObject*, PyObject*, Py_ssize_t, Py_ssize_t, int direction)
-    Py_ssize_t match_end "PyUnicode_Tailmatch"(PyObject*, PyObject*, Py_ssize_t, Py_ssize_t, int direction)
     bint is_compact_text "PyUnicode_IS_COMPACT"(PyObject*)
 
 cdef enum:
@@ -96,12 +95,14 @@ cdef inline Word quiet_call(Frame* frame, Instruction* pc) noexcept:
         second, i = word_at(frame, pc.listed[1] & ~1)[0], callee == word_of(<PyObject*>ENDS_WITH)
         if not (i or callee == word_of(<PyObject*>STARTS_WITH)) or not is_text(first) or not is_text(second):
             return UNSET
-        i = match_end(pointer_in(first), pointer_in(second), 0, str_length(pointer_in(first)), 1 if i else -1)
-        return word_of(TRUE_OBJECT if i else FALSE_OBJECT)
+        return word_of(TRUE_OBJECT if fs_has_affix(pointer_in(first), pointer_in(second), i) else FALSE_OBJECT)
     if callee == word_of(<PyObject*>LEN):
         if is_pointer(first) and plain_length(pointer_in(first)) >= 0:
             tag_int(plain_length(pointer_in(first)), &result)
     elif callee == word_of(<PyObject*>ABS):
-        if not (tag_float(fabs(x), &result) if read_float(first, &x) else read_int(first, &i) and tag_int(abs(i), &result)):
+        if read_float(first, &x):
+            if not tag_float(fabs(x), &result):
+                return UNSET
+        elif not (read_int(first, &i) and tag_int(-i if i < 0 else i, &result)):
             return UNSET
     return result

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from ..compiler import Cancellation as Cancellation
 from .code import Code as Code
+from .code import DirectCode as DirectCode
 from .engine import Engine as Engine
 from .errors import CompileError as CompileError
 from .errors import Diagnostic as Diagnostic

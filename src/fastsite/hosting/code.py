@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
+from .._fastsite import Forwarder, Function
+from ..compiler import compile
+from ..expr import call, lambda_, parameter
 from .scope import variables_of
 
 if TYPE_CHECKING:
@@ -37,3 +40,28 @@ class Code:
         return self.engine.run(function, timeout=timeout, cancel=cancel)
 
     __call__ = execute
+
+
+class DirectCode(Forwarder, Code):
+    """Code whose function takes the scope as its one argument. `code(scope)` goes straight to that function.
+
+    So the function must itself turn its failures into `ScriptError`, with `Engine.describe_error`.
+    """
+
+    def __new__(cls, engine: Engine, source: Source, function: Any) -> Self:
+        if engine.runtime.timeout is not None or type(function) is not Function:
+            scope = parameter("scope")
+            function = compile(lambda_([scope], call(engine.run, function, scope)), globals={"__guest_helpers__": True})
+        return super().__new__(cls, function)
+
+    def __init__(self, engine: Engine, source: Source, function: Any) -> None:
+        Code.__init__(self, engine, source, function)
+
+    def execute(
+        self,
+        scope: Mapping[str, Any] | None = None,
+        *,
+        timeout: float | None = None,
+        cancel: Cancellation | None = None,
+    ) -> Any:
+        return self.engine.run(self.function, {} if scope is None else scope, timeout=timeout, cancel=cancel)

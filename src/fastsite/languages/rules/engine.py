@@ -4,40 +4,19 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
-from typing import Any, Self
+from typing import Any
 
 from fastsite import expr as E
-from fastsite.hosting import Cancellation, Code, Engine, ScriptError, ScriptRuntime, Source
+from fastsite.hosting import DirectCode, Engine, ScriptError, ScriptRuntime, Source
 
 from .bounds import STANDARD_FUNCTIONS
 from .parsing import parse
 from .translator import Translator
 
 
-class CompiledRule(partial[Any], Code):
-    """`rule(record)` goes straight to the compiled function, with no Python code in between."""
-
+class CompiledRule(DirectCode):
     names: tuple[str, ...]
     """The variables that the rule may read, in the order of the text."""
-
-    def __new__(cls, engine: Engine, source: Source, function: Any) -> Self:
-        is_timed = engine.runtime.timeout is not None
-        return super().__new__(cls, *([engine.run] if is_timed else []), function)
-
-    def __init__(self, engine: Engine, source: Source, function: Any) -> None:
-        Code.__init__(self, engine, source, function)
-
-    __repr__ = Code.__repr__
-
-    def execute(
-        self,
-        scope: Mapping[str, Any] | None = None,
-        *,
-        timeout: float | None = None,
-        cancel: Cancellation | None = None,
-    ) -> Any:
-        return self.engine.run(self.function, {} if scope is None else scope, timeout=timeout, cancel=cancel)
 
 
 class RulesEngine(Engine):
