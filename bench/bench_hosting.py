@@ -67,7 +67,9 @@ def test_rule(race, case):
     for _ in range(100):
         ours()
     fs.finish_compiling()
-    race({"fastsite": ours, "eval": with_eval, "simpleeval": with_simpleeval}, {"simpleeval": 20, "eval": 2}, len(stream))
+    race(
+        {"fastsite": ours, "eval": with_eval, "simpleeval": with_simpleeval}, {"simpleeval": 20, "eval": 2}, len(stream)
+    )
 
 
 @pytest.mark.parametrize("language", ONE_LINERS)

@@ -23,7 +23,14 @@ def fresh(value):
 
 
 # Each length that is compared in its own way, differing at each position.
-TEXTS = ["", "é", "aé", "€", "😀a", *["a" * at + "b" + "a" * (size - at - 1) for size in (1, 3, 4, 8, 9, 17) for at in range(size)]]
+TEXTS = [
+    "",
+    "é",
+    "aé",
+    "€",
+    "😀a",
+    *["a" * at + "b" + "a" * (size - at - 1) for size in (1, 3, 4, 8, 9, 17) for at in range(size)],
+]
 TEXTS += [fresh(each) for each in TEXTS]
 ITEMS = ["", "b", "é", Text("z"), 0, 1, -(2**61), 2**61, True, 1.0, -0.0, -1e-320, float("nan"), None, ()]
 CONTAINERS = [(), ("b", "é"), [1, 2**61], [1.0], [True], [Text("z")], ("a", 1), {"b": 0}, {1: 0}, "abé", "€b", b"b"]

@@ -8,11 +8,24 @@ cdef enum:
     FRAMELESS_RUNS_IN_A_ROW = 255
     # A function that is given up this often, with no full row of runs in between, is not tried again.
     MOST_FRAMELESS_MISSES = 8
+    # The count of misses when there has been none since a full row.
+    FULL_ROW = -1
 
 
 cdef inline void allow_frameless_runs(Body* body) noexcept:
     if not FS_FREE_THREADED and unlikely(body.frameless_misses < MOST_FRAMELESS_MISSES):
         body.frameless_runs = FRAMELESS_RUNS_IN_A_ROW
+
+
+cdef bint is_best_frameless(Code code) noexcept:
+    """Machine code would not repay its frame on a function that goes without one, and works on keys and text."""
+    cdef int i
+    cdef Instruction* pc
+    for i in range(code.length if code.body.frameless_misses == FULL_ROW else 0):
+        pc = code.body.start + i
+        if pc.handler in (DO_GET_KEY, DO_COMPARE_STRS) or OPERATION_ROWS[pc.row].helper == <void*>PySequence_Contains:
+            return True
+    return False
 
 
 cdef inline bint run_frameless(PyObject* function, Arguments args, Py_ssize_t count, PyObject** result) noexcept:
@@ -34,7 +47,7 @@ cdef inline bint run_frameless(PyObject* function, Arguments args, Py_ssize_t co
         return False
     body.frameless_runs -= 1
     if unlikely(body.frameless_runs == 0):
-        body.frameless_misses = 0
+        body.frameless_misses = FULL_ROW
     result[0] = new_ref(pointer_in(word)) if is_pointer(word) else object_from(word)
     return True
 

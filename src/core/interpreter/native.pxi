@@ -168,7 +168,7 @@ cdef void set_native(Code code, void* native) noexcept:
     cdef Instruction* pc
     fs_store(&code.body.native, native)
     code.failures, code.body.frameless_runs = 0, 0
-    code.body.frameless_misses = 0 if native == NULL else MOST_FRAMELESS_MISSES
+    code.body.frameless_misses = 0 if native == NULL or is_best_frameless(code) else MOST_FRAMELESS_MISSES
     for index in range(code.length):
         pc, first = code.body.start + index, code.body.places[index].first_handler
         if first == DO_ADD_AND_LOOP:

@@ -22,7 +22,7 @@ cdef void note_running_code(int number) noexcept:
 
 
 def sample_at_signal(int number, /) -> None:
-    """Have this signal note what this thread is running. Its Python handler must be set, and setting one undoes this."""
+    """Have a signal that has a Python handler first note what this thread is running, until another is set."""
     global sampled_thread, sampled_identity
     sampled_thread, sampled_identity = &fs_guest_thread, thread_identity()
     set_signal_handler(number, note_running_code)
