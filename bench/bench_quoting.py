@@ -110,3 +110,22 @@ def through_an_exception(callee):
 def test_calling_the_host(race, caller, callee):
     compiled = interpreted(caller)
     race({"fastsite": lambda: compiled(callee), "CPython": lambda: caller(callee)}, {}, per=CALLS)
+
+
+@fs.struct
+class Particle:
+    x: fs.float64
+    speed: fs.float32
+
+
+def advance(particles: fs.Array[Particle], seconds: fs.float64):
+    for i in range(len(particles)):
+        particle = particles[i]
+        particles[i] = Particle(particle.x + particle.speed * seconds, particle.speed)
+
+
+def test_updating_an_array_of_structs(race):
+    particles = fs.Array[Particle].filled(CALLS, Particle(0, 1))
+    ours, native = interpreted(advance), fs.compile(advance, tier="native")
+    sides = {"fastsite": lambda: ours(particles, 0.5), "CPython": lambda: advance(particles, 0.5)}
+    race({**sides, "(native)": lambda: native(particles, 0.5)}, {"CPython": 1}, per=CALLS)

@@ -6,8 +6,8 @@ import random
 import pytest
 
 import fastsite as fs
-
 from tests.languages.python.random_programs import program, transcript
+
 from .support import defined, outcome
 
 INTEGERS = ["int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"]

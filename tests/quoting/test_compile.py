@@ -342,6 +342,69 @@ def test_structs():
     assert outcome(farthest, points, (0, 0)) is TypeError
 
 
+@fs.struct
+class Body:
+    at: Point
+    mass: float32
+    following: int64
+    is_fixed: fs.boolean
+
+
+def move(points: Vector[Point], by: float64):
+    for i in range(len(points)):
+        point = points[i]
+        point = Point(point.x + by * point.y, point.y // 2)
+        points[i] = Point(point.x, point.y + 1)
+    return points
+
+
+def weigh(bodies: Array[Body], start: Body):
+    total, body = 0.0, start
+    for _ in range(5):
+        body = bodies[body.following]
+        total += body.mass * body.at.x + bodies[-1].at.y * body.is_fixed - start.at.x
+    return total
+
+
+class Shifted(Vector[Point]):
+    def __getitem__(self, index):
+        return super().__getitem__(index - 1)
+
+    def __setitem__(self, index, item):
+        super().__setitem__(index, Point(-item.x, item.y))
+
+
+def bodies(last):
+    return Array[Body]([Body(Point(i, -i), 0.1, following, i > 0) for i, following in enumerate([2, 0, last])])
+
+
+@pytest.mark.parametrize(
+    ("function", "arguments"),
+    [
+        (move, lambda: (Vector[Point]([Point(1, 100), Point(0.5, -3)]), 2.0)),
+        (move, lambda: (Shifted([Point(1, 100), Point(0.5, -3)]), 2.0)),
+        (weigh, lambda: (bodies(1), bodies(1)[1])),
+        (weigh, lambda: (bodies(3), bodies(1)[1])),
+    ],
+)
+def test_structs_in_kernels_have_no_box(function, arguments):
+    compiled = fs.compile(function)
+    for _ in range(3):
+        assert outcome(compiled, *arguments()) == outcome(function, *arguments())
+    assert not operations_in_loops(compiled) & {"call", "getattr", "getitem", "setitem"}
+
+
+def test_a_store_of_a_struct_that_fails_changes_nothing():
+    @fs.compile
+    def store(points: Array[Point], index: int32, y):
+        points[index] = Point(9, y)
+
+    points = Array[Point]([Point(1, 2)])
+    frozen = Array[Point].view(bytes(points))
+    failures = outcome(store, points, 1, 0), outcome(store, points, 0, 128), outcome(store, frozen, 0, 0)
+    assert failures == (IndexError, OverflowError, TypeError) and points[0] == frozen[0] == Point(1, 2)
+
+
 def test_a_typed_loop_allocates_nothing():
     @fs.compile(tier="interpret")
     def total(xs: Array[int32]) -> int64:

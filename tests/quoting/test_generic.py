@@ -96,6 +96,14 @@ def test_inference_from_values_and_nested_arrays():
         kinds(1, "a")
 
 
+def test_other_annotations_use_the_shared_body():
+    @fs.generic
+    def copied(xs: "list[T]"):
+        return Vector[T](xs)
+
+    assert (type(copied([1])), type(copied[int8]([1]))) == (Vector[object], Vector[int8])
+
+
 def test_type_parameters_can_be_named_in_order():
     @fs.generic(U, T, wrapping=True)
     def cast(xs: Array[T]):

@@ -69,6 +69,7 @@ def test_a_tree_pickles_with_its_module():
         ("a * b + c", {"a": fs.int8, "b": int}),
         ("d = a * b\nd + c", ["a", "b"]),
         ("\n    if a:\n        return a * b + c\n", ["a", "b"]),
+        ("\ufeff\td = '''\r\n\t\t\r\n'''\r\n\ta * b + len(d) // 4", ["a", "b"]),
         ("lambda a, b: a * b + c", None),
         ("def f(a, b, d=c):\n    return a * b + d", None),
         (ast.parse("a * b + c", mode="eval"), ["a", "b"]),
@@ -126,7 +127,10 @@ def test_a_compiled_function_is_quoted_as_its_tree():
     x = E.parameter("x")
     adder = fs.compile(E.lambda_([x], E.lambda_([], E.add(x, E.global_("y")))), globals={"y": 1})(2)
     assert fs.compile(fs.quote(adder))() == 3
-    assert fs.compile(fs.quote(fs.compile(lambda: LIMIT + adder())))() == 33
+    compiled = fs.compile(lambda by=1: LIMIT + adder() * by)
+    compiled.__defaults__ = (2,)
+    assert fs.compile(fs.quote(compiled))() == 36
+    assert fs.compile(fs.quote(compiled.with_globals({"LIMIT": 0})))() == 6
 
 
 def test_the_sql_example_agrees_with_python(capsys):

@@ -44,7 +44,7 @@ cdef int swap_byte_order(ValueType item, ItemBlock* block) except -1:
     cdef ItemBlock scalar_bytes = empty_block(KIND_UINT8, 1)
     cdef Py_ssize_t index
     cdef Field leaf
-    for leaf in item.leaves if item.value_kind == KIND_STRUCT else (Field("", item, 0),):
+    for leaf in item.own_leaves if item.value_kind == KIND_STRUCT else (Field("", item, 0),):
         for index in range(block.length):
             scalar_bytes.data, scalar_bytes.length = item_place(block, index) + leaf.offset, leaf.type.itemsize
             reverse_block(&scalar_bytes)

@@ -10,13 +10,13 @@ cdef uint64_t structs_declared = 0
 
 @cython.final
 cdef class Field:
-    """One field of a struct: its `name`, `type` and `offset` in bytes."""
+    """One field of a struct: its `name`, its `type`, and its `offset` in bytes in its `owner`."""
 
     cdef readonly str name
     cdef readonly ValueType type
     cdef readonly Py_ssize_t offset
     cdef object default
-    cdef object owner
+    cdef readonly object owner
 
     def __cinit__(self, str name not None, ValueType type not None, Py_ssize_t offset) -> None:
         self.name, self.type, self.offset = name, type, offset
@@ -60,7 +60,7 @@ cdef class Struct:
         cdef uint64_t mixed = 0
         cdef Scalar value
         cdef Field leaf
-        for leaf in type_of_struct(self).leaves:
+        for leaf in type_of_struct(self).own_leaves:
             value = load_scalar(leaf.type.value_kind, struct_bytes(self) + leaf.offset)
             mixed = mix(mixed, 0 if is_float_kind(leaf.type.value_kind) and value.f == 0 else value.u)
         return <Py_ssize_t>mixed
@@ -119,7 +119,7 @@ cdef inline bint are_equal_scalars(ValueKind kind, const char* left, const char*
 
 cdef bint are_equal_structs(ValueType cls, const char* left, const char* right) noexcept:
     cdef Field leaf
-    for leaf in cls.leaves:
+    for leaf in cls.own_leaves:
         if not are_equal_scalars(leaf.type.value_kind, left + leaf.offset, right + leaf.offset):
             return False
     return True
@@ -218,7 +218,7 @@ def _declare_struct(str name not None, dict types not None, dict namespace not N
         field.default = checked_default(field_type, namespace.get(field_name, NO_DEFAULT))
         fields.append(field)
         if field_type.value_kind == KIND_STRUCT:
-            leaves += [Field(leaf.name, leaf.type, field.offset + leaf.offset) for leaf in field_type.leaves]
+            leaves += [Field(leaf.name, leaf.type, field.offset + leaf.offset) for leaf in field_type.own_leaves]
         else:
             leaves.append(field)
         codes.append(padding_format(gap) + field_type.struct_format)
@@ -235,9 +235,9 @@ def _declare_struct(str name not None, dict types not None, dict namespace not N
     cls.itemsize, cls.alignment = end + gap, alignment
     cls.struct_format = b"".join(codes) + padding_format(gap)
     cls.buffer_format = b"T{" + b"".join(named_codes) + padding_format(gap) + b"}"
-    cls.own_fields, cls.leaves, cls.kept_variants = tuple(fields), tuple(leaves), {}
+    cls.own_fields, cls.own_leaves, cls.kept_variants = tuple(fields), tuple(leaves), {}
     cls.serial = fs_add_word(&structs_declared, 1)
-    for field in fields:
+    for field in fields + leaves:
         field.owner = cls
     # It has no instances yet, and will have no subclasses, so the bytes can follow the header.
     slots_of(cls).tp_basicsize = sizeof(PyObject) + cls.itemsize

@@ -15,7 +15,7 @@ cdef class ValueType(type):
 
     # The rest is for structs.
     cdef tuple own_fields
-    cdef tuple leaves        # a Field for each scalar, however deeply nested
+    cdef tuple own_leaves    # a Field for each scalar, however deeply nested
     cdef uint64_t serial     # in order of declaration
     cdef dict kept_variants  # see keep_variant
 
@@ -44,6 +44,11 @@ cdef class ValueType(type):
     def fields(cls) -> tuple:
         """The fields of a struct, in order. A scalar has none."""
         return cls.own_fields if cls.value_kind == KIND_STRUCT else ()
+
+    @property
+    def leaves(cls) -> tuple:
+        """The scalar fields of a struct, however deeply nested, in order."""
+        return cls.own_leaves if cls.value_kind == KIND_STRUCT else ()
 
     @staticmethod
     def from_format(format: str, /) -> ValueType:

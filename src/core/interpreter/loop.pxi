@@ -398,6 +398,11 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
             continue
 
         # Typed arrays and arithmetic
+        elif handler == DO_LOAD_FIELD or handler == DO_LOAD_ITEM_FIELD:
+            fs_case(handler)
+            if likely(load_field(frame, pc, pc.handler == DO_LOAD_ITEM_FIELD)):
+                pc += 1
+                continue
         elif handler == DO_LOAD_ELEMENT:
             fs_case(handler)
             if likely(load_element(frame, pc, <ValueKind>pc.d)):

@@ -106,6 +106,7 @@ def native_layout() -> dict:
         reads_layouts=layouts_are_known and knows_enumerations(),
         sequence_class=<uintptr_t><PyObject*>SequenceClass,
         class_is_instantiation=offset_in(array_class, &array_class.is_instantiation),
+        struct_bytes=sizeof(PyObject),
         array_is_growable=offset_in(array, &array.growable),
         array_is_readonly=offset_in(array, &array.is_readonly),
         array_data=offset_in(array, &array.items.data),

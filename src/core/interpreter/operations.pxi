@@ -17,7 +17,7 @@ cdef enum Handler:
     DO_FIRST_VISIT, DO_NATIVE
     DO_EXIT, DO_NOTHING, DO_JUMP, DO_LOOP, DO_JUMP_TABLE, DO_CALL, DO_CALL_METHOD, DO_RETURN
     DO_SITE, DO_SITE_MEMO, DO_SITE_FIELD, DO_SITE_STORE, DO_SITE_METHOD, DO_SITE_CALL
-    DO_ADVANCE, DO_YIELD, DO_DELEGATE, DO_LOAD_ELEMENT, DO_STORE_ELEMENT
+    DO_ADVANCE, DO_YIELD, DO_DELEGATE, DO_LOAD_ELEMENT, DO_STORE_ELEMENT, DO_LOAD_FIELD, DO_LOAD_ITEM_FIELD
     DO_MOVE, DO_MOVE_SCALAR, DO_CLEAR, DO_CHECK_SET, DO_LOAD_FREE, DO_CURRENT_FUNCTION
     DO_LOAD_CELL, DO_STORE_CELL, DO_QUIET_HELPER
     DO_JUMP_IF, DO_JUMP_UNLESS, DO_JUMP_IF_SAME, DO_JUMP_UNLESS_SAME
@@ -305,6 +305,11 @@ cdef int define_operations() except -1:
     on_frame("load_float", b"Foiv", <void*>do_load_element, DO_LOAD_ELEMENT)
     on_frame("store_int", b"voii", <void*>do_store_element, DO_STORE_ELEMENT)
     on_frame("store_float", b"voif", <void*>do_store_element, DO_STORE_ELEMENT)
+    on_frame("field_int", b"Ioo", <void*>do_load_field, DO_LOAD_FIELD)  # of a struct, by its leaf
+    on_frame("field_float", b"Foo", <void*>do_load_field, DO_LOAD_FIELD)
+    on_frame("item_field_int", b"Ioio", <void*>do_load_item_field, DO_LOAD_ITEM_FIELD)  # of an array's item
+    on_frame("item_field_float", b"Foio", <void*>do_load_item_field, DO_LOAD_ITEM_FIELD)
+    on_frame("store_struct", b"oi*", <void*>do_store_struct)  # in an array, from the class and its fields
 
     # Conversions.
     on_frame("box_int", b"Oiv", <void*>do_box, DO_BOX_INT)

@@ -24,6 +24,7 @@ from ..expr import (
     Yield,
     YieldFrom,
 )
+from ..expr.structs import bare, leaf_of
 from .emitter import LETTER_OF, Destination, Steps
 from .lower_base import lowers
 from .lower_operators import OperatorLowering
@@ -36,11 +37,15 @@ class CallLowering(OperatorLowering):
     @lowers(Member)
     def lower_member(self, node: Member, destination: Destination) -> Steps:
         mark = self.objects, self.scalars
-        owner = yield self.value(node.target)
         if node.type not in LETTER_OF:
+            owner = yield self.value(node.target)
             return self.result(mark, destination, object, "getattr", owner, self.constant(node.name))
-        boxed = self.result(mark, None, object, "getattr", owner, self.constant(node.name))
-        return self.convert(mark, boxed, object, node.type, destination)
+        struct, leaf = leaf_of(node)
+        name, item = "field_float" if LETTER_OF[node.type] == "F" else "field_int", bare(struct)
+        if isinstance(item, Index):
+            operands = yield self.operands((item.target, Convert(item.index, int64)), (object, int64))
+            return self.result(mark, destination, node.type, f"item_{name}", *operands, self.constant(leaf))
+        return self.result(mark, destination, node.type, name, (yield self.value(struct)), self.constant(leaf))
 
     @lowers(Index)
     def lower_index(self, node: Index, destination: Destination) -> Steps:

@@ -7,6 +7,7 @@ from typing import Any
 
 from .._fastsite import ValueType, int64
 from ..expr import Advance, Assign, CellOf, Constant, Convert, Delete, Global, Index, Member, Node, Parameter, Variable
+from ..expr.structs import fields_given_to
 from ..expr.types import zero_of
 from .emitter import DISCARD, LETTER_OF, Destination, Local, Steps, Task
 from .lower_base import BaseLowering, branches, lowers
@@ -128,6 +129,8 @@ class VariableLowering(BaseLowering):
         if isinstance(target, Variable) and self.homes[target].storage == "register":
             self.store(target, (yield self.value(node.value, cls, self.homes[target].register)))
             return None if destination is DISCARD else self.lower_variable(target, destination)
+        if isinstance(target, Index) and destination is DISCARD and (fields := fields_given_to(node.value, cls)):
+            return (yield self.store_struct(target, fields))
         result = self.temporary(cls) if destination is None else destination
         mark = self.objects, self.scalars
         # A value that is also the result is lent to the store, not given.
@@ -148,6 +151,12 @@ class VariableLowering(BaseLowering):
             self.move(result, value, cls)
         self.objects, self.scalars = mark
         return result
+
+    def store_struct(self, target: Index, fields: tuple[Node, ...]) -> Steps:
+        mark = self.objects, self.scalars
+        parts = target.target, Convert(target.index, int64), Constant(target.type), *fields
+        self.emit(("store_struct", *(yield self.operands(parts, (object, int64)))))
+        self.objects, self.scalars = mark
 
     def store_item(self, target: Index, node: Assign, lent: int) -> Steps:
         cls = node.type

@@ -30,7 +30,7 @@ def compile_function(subject: Any, wrapping: bool = False, **options: Any) -> An
     def replace(function: Any) -> Any:
         if isinstance(function, str):
             raise TypeError("compile() takes a tree or a function, not text: pass the text to quote() first")
-        check_is_function(function, "compile() takes a tree built with fastsite.expr. Otherwise it")
+        check_is_function(function, "compile()", "a tree built with fastsite.expr, or ")
         return take_place_of(function, compile(quote(function, wrapping=wrapping), **options))
 
     return decorate(subject, replace)

@@ -21,7 +21,7 @@ from ..overloads.faces import forwarding_face
 from .annotations import Reader, is_open, is_static, ours, substitute, variables_in
 from .compiling import decorate, take_place_of
 from .inference import infer
-from .quoting import Quotable, check_is_function
+from .quoting import Quotable, check_is_function, words_in
 
 
 class _Definition(Binder):
@@ -34,23 +34,26 @@ class _Definition(Binder):
     ) -> None:
         self.original, self.quotable, self.wrapping, self.options = original, quotable, wrapping, options
         self.signature = inspect.signature(_without_annotations(original))
-        node, reader = quotable.definition.node, Reader(quotable.names)
-
-        def annotation_of(name: str, annotation: ast.expr | None) -> Any:
-            return ours(quotable.annotations[name]) if name in quotable.annotations else reader.read(annotation)
-
-        kinds = zip(self.signature.parameters, parameters_of(node.args), strict=True)
-        annotations = {name: annotation_of(name, each.annotation) for name, (each, _) in kinds}
-        self.open = {name: each for name, each in annotations.items() if is_open(each)}
-        """The parameters whose types have variables."""
-        mentioned = [*self.open.values(), annotation_of("return", getattr(node, "returns", None))]
+        node = quotable.definition.node
+        written = dict(
+            zip(self.signature.parameters, [each.annotation for each, _ in parameters_of(node.args)], strict=True)
+        )
+        read = {
+            name: self.read(name, each) for name, each in (written | {"return": getattr(node, "returns", None)}).items()
+        }
         declared = [each for each in getattr(original, "__type_params__", ()) if isinstance(each, TypeVar)]
         self.variables = variables or tuple(
-            dict.fromkeys([*declared, *[v for each in mentioned for v in variables_in(each)]])
+            dict.fromkeys([*declared, *[v for _, found in read.values() for v in found]])
         )
         if not self.variables:
-            raise TypeError(f"{original.__qualname__}() is not generic: no annotation is a TypeVar or an array of one")
-        self.open = {name: each for name, each in self.open.items() if set(variables_in(each)) <= set(self.variables)}
+            raise TypeError(f"{original.__qualname__}() is not generic: its signature has no type variable")
+        del read["return"]
+        self.open = {
+            name: each for name, (each, found) in read.items() if is_open(each) and set(found) <= set(self.variables)
+        }
+        """The parameters whose arguments tell of the type arguments, and are checked against them."""
+        self.erased = {variable for each, found in read.values() if not is_open(each) for variable in found}
+        """The variables in the other parameters' annotations, such as `list[T]`."""
         used = {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
         self.spellings = {
             name: each for name in sorted(used) for each in self.variables if quotable.names.get(name) is each
@@ -65,6 +68,13 @@ class _Definition(Binder):
         face = original if type(original) is FunctionType else take_place_of(original, forwarding_face(self))
         SiteFunction.__init__(function, self, face, None)
         return function
+
+    def read(self, name: str, written: ast.expr | None) -> tuple[Any, list[TypeVar]]:
+        """An annotation, if it is one of ours, and the type variables in it in any case."""
+        names, evaluated = self.quotable.names, self.quotable.annotations
+        annotation = ours(evaluated[name]) if name in evaluated else Reader(names).read(written)
+        named = [each for each in map(names.get, words_in(written)) if isinstance(each, TypeVar)]
+        return annotation, list(variables_in(annotation)) if is_open(annotation) else named
 
     def specialize(self, *canonical: type) -> Any:
         """A function that makes an instantiation's function, from its real type arguments and the classes it checks."""
@@ -117,7 +127,7 @@ class _Definition(Binder):
         # A default has a say only about the variables that no argument mentions.
         mentioned = {each for _, annotation, _ in given for each in variables_in(annotation)}
         given += [each for each in defaulted if mentioned.isdisjoint(variables_in(each[1]))]
-        arguments = infer(self.original.__qualname__, self.variables, given)
+        arguments = infer(self.original.__qualname__, self.variables, given, self.erased)
         # The function holds its type arguments, and the cache holds it for as long as those are in use.
         return Rule(guard, self.instantiate(arguments), weak=True)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import Any, TypeVar
 
 from .._fastsite import ValueType, boolean, float64, int64
@@ -32,8 +32,13 @@ def _for_values(variable: TypeVar, classes: list[type]) -> Any:
     return _WIDEST[common] if common in _WIDEST and not broken_constraint(variable, _WIDEST[common]) else common
 
 
-def infer(name: str, variables: tuple[TypeVar, ...], given: Iterable[tuple[str, Any, type]]) -> tuple[Any, ...]:
-    """`given` has the name, the annotation and the argument's class for each parameter that mentions a variable."""
+def infer(
+    name: str, variables: tuple[TypeVar, ...], given: Iterable[tuple[str, Any, type]], erased: Container[TypeVar]
+) -> tuple[Any, ...]:
+    """`given` has the name, the annotation and the argument's class for each parameter that tells of a variable.
+
+    A variable in `erased` that none tells of is `object`, if it may be.
+    """
     fixed: dict[TypeVar, Any] = {}
     values: dict[TypeVar, list[type]] = {}
     for parameter, annotation, cls in given:
@@ -52,6 +57,8 @@ def infer(name: str, variables: tuple[TypeVar, ...], given: Iterable[tuple[str, 
         found = fixed.get(variable) or _for_values(variable, values.get(variable, []))
         if found is None and variable not in values and getattr(variable, "has_default", bool)():
             found = dict(zip(variables, arguments, strict=False)).get(variable.__default__, variable.__default__)  # type: ignore[attr-defined]
+        if found is None and variable not in values and variable in erased and not broken_constraint(variable, object):
+            found = object
         if found is None:
             among = " and ".join(dict.fromkeys(map(name_of, values.get(variable, ())))) or "these arguments"
             raise TypeError(f"cannot infer {variable.__name__} from {among}: give it, as in {name}[...](...)")

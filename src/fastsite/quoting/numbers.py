@@ -9,6 +9,7 @@ from typing import Any
 
 from .. import expr as E
 from .._fastsite import ValueType, boolean, float64, int64, uint8
+from ..expr.structs import is_flat
 from ..expr.types import KIND_OF, element_type
 from ..languages.python.base import Steps
 from .annotations import UNKNOWN
@@ -150,8 +151,11 @@ class NumberTranslator(PlainTranslator):
         wrapper = getattr(function, "__self__", None) if type(function) is type(int64.wrap) else None
         if count == 1 and isinstance(wrapper, ValueType) and wrapper.kind in "iu" and function == wrapper.wrap:
             return lambda call, value: self.conversion(call, value, wrapper, wrapping=True)
-        if count == 1 and isinstance(function, ValueType):
-            return lambda call, value: self.conversion(call, value, function) if function in KIND_OF else None
+        if count == 1 and isinstance(function, ValueType) and function in KIND_OF:
+            return lambda call, value: self.conversion(call, value, function)
+        if isinstance(function, ValueType) and is_flat(function) and count == len(function.fields):
+            types = [field.type for field in function.fields]
+            return lambda call, *values: E.New(function, tuple(map(self.convert, values, types)))
         if any(function is each for each in _FLOAT_FUNCTIONS):
             return lambda call, *values: E.Convert(call, float64)
         if count == 1 and any(function is each for each in _ROUNDING_FUNCTIONS):

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import ast
 import contextlib
+import re
 import sys
-import textwrap
 from collections import ChainMap
 from collections.abc import Iterable, Mapping
 from functools import partial
@@ -22,6 +22,7 @@ from ..overloads.scopes import Scope
 from .annotations import is_static
 from .loops import StaticTranslator
 from .quotation import Quotation
+from .scattering import scattered
 from .sources import Definition, definition_of
 
 
@@ -42,27 +43,20 @@ class Quotable:
         code, cells = function.__code__, function.__closure__ or ()
         self.outer = {name: E.Variable(name, object, cell) for name, cell in zip(code.co_freevars, cells, strict=True)}
         # An annotation may name a variable of an enclosing function that is not in the closure.
-        wanted = {each.id for each in ast.walk(definition.node) if isinstance(each, ast.Name)} | _quoted_words(
-            definition.node
-        )
+        wanted = _annotation_words(definition.node)
         self.names.update({name: value for name, value in Scope(function).local_names().items() if name in wanted})
         for name, variable in self.outer.items():
             assert variable.cell is not None
             self.names[name] = None if variable.cell == E.Cell() else variable.cell.cell_contents
         if not hasattr(function, "__wrapped__"):  # whose annotations it has been given
             self.annotations = _evaluated_annotations(function)
-        positional = reversed(code.co_varnames[: code.co_argcount])
-        defaults = dict(zip(positional, reversed(function.__defaults__ or ()), strict=False))
-        self.defaults = {
-            name: E.Constant(value) for name, value in (defaults | (function.__kwdefaults__ or {})).items()
-        }
+        self.defaults = _defaults_of(function)
         return self
 
     def names_in_annotations(self) -> dict[str, Any]:
         """A function's code does not mention these, so a copy of it does not bring them along."""
-        node = self.definition.node
-        names = {each.id for tree in _annotations_in(node) for each in ast.walk(tree) if isinstance(each, ast.Name)}
-        return {name: self.names[name] for name in sorted(names | _quoted_words(node)) if name in self.names}
+        words = sorted(_annotation_words(self.definition.node))
+        return {name: self.names[name] for name in words if name in self.names}
 
     def quotation(self, wrapping: bool) -> Quotation:
         quotation = Quotation(self.names, self.definition.module_names | self.outer.keys(), wrapping)
@@ -87,33 +81,49 @@ class Quotable:
             tree = translate()
             if not quotation.has_learned and quotation.is_static == was_static:
                 break
-        if self.defaults:
-            tree = tree.replace(defaults=tuple([self.defaults.get(each.name) for each in tree.parameters]))
-        return E.rewrite(tree, self._settle)  # type: ignore[return-value]
+        if quotation.is_static and not any(map(_needs_whole_variables, ast.walk(definition.node))):
+            tree = scattered(tree)
+        return _settled(tree, self.defaults, self.namespace)
 
-    def _settle(self, part: E.Part) -> E.Part:
+
+def _settled(tree: E.Lambda, defaults: dict[str, E.Node], namespace: E.Namespace, old: object = None) -> E.Lambda:
+    """Gives a lambda its defaults, and the globals in it a namespace in place of `old`."""
+
+    def settle(part: E.Part) -> E.Part:
         match part:
-            case E.Global(name, None):
-                return E.Global(name, self.namespace)
-            case E.Lambda(globals=None):
-                return part.replace(globals=self.namespace)
+            case E.Global(name, found) if found is old:
+                return E.Global(name, namespace)
+            case E.Lambda(globals=found) if found is old:
+                return part.replace(globals=namespace)
             case E.Block((only,), ()):
                 return only
         return part
 
-
-def _annotations_in(node: ast.AST) -> list[ast.expr]:
-    return [
-        tree for each in ast.walk(node) for field in ("annotation", "returns") if (tree := getattr(each, field, None))
-    ]
+    if defaults:
+        tree = tree.replace(defaults=tuple([defaults.get(each.name) for each in tree.parameters]))
+    return E.rewrite(tree, settle)  # type: ignore[return-value]
 
 
-def _quoted_words(node: ast.AST) -> set[str]:
-    """Those that could be names in an annotation that is a string."""
-    texts = [each.value for tree in _annotations_in(node) for each in ast.walk(tree) if isinstance(each, ast.Constant)]
-    return {
-        word for text in texts for word in "".join([c if f"_{c}".isidentifier() else " " for c in str(text)]).split()
-    }
+def _defaults_of(function: Any) -> dict[str, E.Node]:
+    code = function.__code__
+    values = dict(
+        zip(reversed(code.co_varnames[: code.co_argcount]), reversed(function.__defaults__ or ()), strict=False)
+    )
+    return {name: E.Constant(value) for name, value in (values | (function.__kwdefaults__ or {})).items()}
+
+
+def _needs_whole_variables(node: ast.AST) -> bool:
+    return isinstance(node, ast.NamedExpr) or getattr(node, "id", None) in ("locals", "vars", "dir", "eval", "exec")
+
+
+def words_in(annotation: ast.expr | None) -> list[str]:
+    """Those that could be names, inside a string too."""
+    return [] if annotation is None else re.findall(r"\w+", ast.unparse(annotation))
+
+
+def _annotation_words(definition: Function) -> set[str]:
+    nodes = ast.walk(definition)
+    return {word for each in nodes for word in words_in(getattr(each, "annotation", getattr(each, "returns", None)))}
 
 
 def _evaluated_annotations(function: Any) -> dict[str, Any]:
@@ -124,9 +134,22 @@ def _evaluated_annotations(function: Any) -> dict[str, Any]:
     return {name: each for name, each in annotations.items() if not isinstance(each, str)}
 
 
+def _parse_text(text: str, filename: str) -> ast.Module:
+    """It may be indented as a whole. Taking the indentation off would change strings that span lines."""
+    text = text.removeprefix("\ufeff")
+    try:
+        return ast.parse(text, filename)
+    except IndentationError as error:
+        try:
+            (block,) = ast.increment_lineno(ast.parse(f"if 1:\n{text}", filename), -1).body
+        except (SyntaxError, ValueError):
+            raise error from None
+        return ast.Module(block.body, [])  # type: ignore[attr-defined]
+
+
 def _definition_in(source: str | ast.AST, parameters: list[str] | None, filename: str) -> Function:
     """A `def` or a lambda stands for itself. Anything else is the body of a function."""
-    tree: Any = ast.parse(textwrap.dedent(source).lstrip(" \t"), filename) if isinstance(source, str) else source
+    tree: Any = _parse_text(source, filename) if isinstance(source, str) else source
     body = getattr(tree, "body", None) if isinstance(tree, ast.mod) else tree
     body = [
         ast.Expr(each) if isinstance(each, ast.expr) else each for each in (body if isinstance(body, list) else [body])
@@ -170,26 +193,33 @@ def _quotable_in(source: str | ast.AST, parameters: Any, globals: dict[str, Any]
     return quotable
 
 
-def check_is_function(function: object, user: str) -> None:
+def check_is_function(function: object, user: str, others: str = "") -> None:
     if isinstance(function, MethodType):
         raise TypeError(f"{user} takes a function, not the bound method {function.__qualname__}: pass its __func__")
     if type(function) not in (FunctionType, CompiledFunction):
-        raise TypeError(f"{user} takes a function that is written in Python, not {function!r}")
+        raise TypeError(f"{user} takes {others}a function that is written in Python, not {function!r}")
 
 
 def _quote_function(function: Any, wrapping: bool) -> E.Lambda:
-    check_is_function(function, "quote()")
-    if type(function) is CompiledFunction:
-        # One that has no source in Python, or has been quoted already, stands for its own tree.
-        with contextlib.suppress(OSError):
-            if function.tree.globals is None:
-                quotable = Quotable.of(function)
-                return quotable.translate(quotable.quotation(wrapping))
-        tree = function.tree.replace(globals=E.Namespace(function.__globals__, function.__builtins__))
-        tree = function.tree if function.tree.globals is not None else tree
-        return bind_cells(tree, scope_of(tree).free, *function.__closure__ or ())  # type: ignore[return-value]
-    quotable = Quotable.of(function)
+    check_is_function(function, "quote()", "text, an ast node or ")
+    is_compiled = type(function) is CompiledFunction
+    # One that has been quoted already, or is from another language, stands for its own tree.
+    if is_compiled and function.tree.globals is not None:
+        return _tree_of(function)
+    try:
+        quotable = Quotable.of(function)
+    except OSError:
+        if is_compiled:
+            return _tree_of(function)
+        raise
     return quotable.translate(quotable.quotation(wrapping))
+
+
+def _tree_of(function: CompiledFunction) -> E.Lambda:
+    tree, defaults = function.tree, _defaults_of(function)
+    bound: Any = bind_cells(tree.replace(defaults=()), scope_of(tree).free, *function.__closure__ or ())
+    namespace = E.Namespace(function.__globals__, function.__builtins__)
+    return _settled(bound, defaults, namespace, tree.globals)
 
 
 def quote(

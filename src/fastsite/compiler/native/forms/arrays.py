@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 from ...._fastsite import boolean, float32, scalar_traits
 from ..layout import L
@@ -31,21 +32,27 @@ def expect_array(t: Translator, array: Value) -> str:
     return pointer
 
 
-def _element(t: Translator, array: int, index: int, cls: type, writing: bool) -> tuple[str, str]:
-    """The place of an item, and its type there."""
-    kind, size, _, _ = scalar_traits(cls)
+def _stored_as(cls: Any) -> str:
+    return f"i{8 * cls.itemsize}" if cls.kind != "f" else "float" if cls is float32 else "double"
+
+
+def _element(t: Translator, array: int, index: int, cls: type, writing: bool) -> str:
+    """The place of an item."""
     pointer = expect_array(t, t.read(array))
-    t.guard(t.compare("eq", "i32", t.load("i32", pointer, L.array_kind), kind))
+    t.guard(t.compare("eq", "i32", t.load("i32", pointer, L.array_kind), scalar_traits(cls)[0]))
+    return item_place(t, pointer, index, _stored_as(cls), writing)
+
+
+def item_place(t: Translator, pointer: str, index: int, stored_as: str, writing: bool) -> str:
     if writing:
         t.guard(t.negate(_is_set(t, "i8", pointer, L.array_is_readonly)))
     position = checked_index(t, t.number(index), t.load("i64", pointer, L.array_length))
-    stored_as = f"i{8 * size}" if "int" in t.instruction.operation.name else "float" if cls is float32 else "double"
-    return t.op(f"getelementptr {stored_as}, ptr {t.load('ptr', pointer, L.array_data)}, i64 {position}"), stored_as
+    return t.op(f"getelementptr {stored_as}, ptr {t.load('ptr', pointer, L.array_data)}, i64 {position}")
 
 
-@form_of("load_int", "load_float")
-def load_element(t: Translator, result: int, array: int, index: int, cls: type) -> None:
-    place, stored_as = _element(t, array, index, cls, writing=False)
+def load_scalar(t: Translator, place: str, cls: type) -> None:
+    """Ends the instruction with what is there."""
+    stored_as = _stored_as(cls)
     item = t.load(stored_as, place)
     if stored_as == "float":
         item = t.op(f"fpext float {item} to double")
@@ -56,13 +63,21 @@ def load_element(t: Translator, result: int, array: int, index: int, cls: type) 
     t.finish_number(int if stored_as[0] == "i" else float, item)
 
 
-@form_of("store_int", "store_float")
-def store_element(t: Translator, cls: type, array: int, index: int, operand: int) -> None:
-    place, stored_as = _element(t, array, index, cls, writing=True)
-    item = t.number(operand)
+def store_scalar(t: Translator, place: str, cls: type, item: str) -> None:
+    stored_as = _stored_as(cls)
     if stored_as not in ("i64", "double"):
         item = t.op(f"fptrunc double {item} to float" if stored_as == "float" else f"trunc i64 {item} to {stored_as}")
     t.store(stored_as, item, place)
+
+
+@form_of("load_int", "load_float")
+def load_element(t: Translator, result: int, array: int, index: int, cls: type) -> None:
+    load_scalar(t, _element(t, array, index, cls, writing=False), cls)
+
+
+@form_of("store_int", "store_float")
+def store_element(t: Translator, cls: type, array: int, index: int, operand: int) -> None:
+    store_scalar(t, _element(t, array, index, cls, writing=True), cls, t.number(operand))
     t.finish()
 
 
