@@ -6,8 +6,9 @@ import builtins
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal
 
-from .. import _fastsite
-from .._fastsite import Array, Binder, ValueType, int64
+from .._fastsite import Array, Binder, ValueType, call_super, int64
+from .._fastsite import special_method as find_special_method
+from .._fastsite import super_method as find_super_method
 from . import nodes, reducible
 from .base import Node, Part
 from .nodes import EMPTY, Binary, Constant, LabelTarget, Span, Variable
@@ -315,17 +316,17 @@ def _entry(pair: object) -> tuple[Node, Node] | nodes.DoubleStar:
 
 def special_method(target: object, name: str, default: object = None) -> nodes.Call:
     """A member of the target's class, bound to the target, as Python finds `__enter__`. Without one, `default`."""
-    return call(_fastsite.special_method, target, name, default)
+    return call(find_special_method, target, name, default)
 
 
 def super_(cls: object, instance: object, function: object = super) -> nodes.Call:
     """`function(cls, instance)`. With the cell of a class for `cls`, this is Python's `function()` in a method."""
-    return call(_fastsite.call_super, function, cls, instance)
+    return call(call_super, function, cls, instance)
 
 
 def super_method(cls: object, instance: object, name: str, function: object = super) -> nodes.Call:
     """A member of `super_(...)`, as a function that takes the instance first. A plain method is not bound."""
-    return call(_fastsite.super_method, function, cls, instance, name)
+    return call(find_super_method, function, cls, instance, name)
 
 
 # Control
