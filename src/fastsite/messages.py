@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, ClassVar, NoReturn
 
-from ._pickling import stored
+from . import _pickling
 
 # Each operator, with the name that `fastsite.expr` and the `operator` module give it, if they have one.
 ARITHMETIC_OPERATORS = {
@@ -57,7 +57,7 @@ class Message:
         raise AttributeError("a message is immutable")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return stored("message", _restore, (type(self), *self._values))
+        return _pickling.stored("message", _restore, (type(self), *self._values))
 
     def __repr__(self) -> str:
         shown = [each.__qualname__ if isinstance(each, type) else repr(each) for each in self._values]

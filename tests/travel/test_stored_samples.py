@@ -4,11 +4,12 @@
 """
 
 import base64
+import functools
 import io
 import json
 import pickle
-import pickletools
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -21,8 +22,11 @@ PATH = Path(__file__).with_name("samples.json")
 SAMPLES = {name: base64.b64decode(text) for name, text in json.loads(PATH.read_text()).items()}
 
 
+@functools.cache
 def formats_in(data):
-    return {argument for _, argument, _ in pickletools.genops(data) if isinstance(argument, str)} & VERSIONS.keys()
+    with mock.patch("fastsite._pickling.check_format") as check:
+        pickle.loads(data)
+    return {call.args[0] for call in check.call_args_list}
 
 
 @pytest.mark.parametrize("name", cargo())
