@@ -2,17 +2,21 @@
 #
 #   make test              with the python3 on PATH (or PYTHON=/path/to/python)
 #   make test PY=3.14      with that CPython from conda-forge, fetched by micromamba; 3.14t is free-threaded
-#   make soak              the long tests, and every test of trees, binders and languages in every tier
+#   make test-all          with each supported CPython in turn
+#   make soak              every test in every tier, and then the long random runs and fuzzing; SEED=N repeats a run
+#   make wheel             a manylinux wheel for this machine's glibc, in dist/
 
 PYTHON ?= python3
 PY ?= local
+PYTHONS ?= 3.11 3.12 3.13 3.14 3.15 3.14t
 TIER_SHARE ?= 0.1
+SEED ?= $(shell date +%s)
 ENV := .envs/$(PY)
 BIN := $(ENV)/bin
 PIP := $(BIN)/python -m pip install --quiet
 SOURCES := _fastsite.pyx setup.py $(shell find include src/core -type f)
 
-.PHONY: build test soak lint demo bench reference clean
+.PHONY: build test test-all soak wheel lint demo bench reference clean
 .PRECIOUS: $(ENV)/has-%
 
 build: $(ENV)/built
@@ -20,8 +24,20 @@ build: $(ENV)/built
 test: build $(ENV)/has-test
 	$(BIN)/python -m pytest --tier-share=$(TIER_SHARE) $(ARGS)
 
-soak: build $(ENV)/has-test
-	$(BIN)/python -m pytest --tier-share=1 --tier-seed=$$$$ -m 'not packaging' $(ARGS)
+test-all:
+	@failed=; for py in $(PYTHONS); do $(MAKE) test PY=$$py || failed="$$failed $$py"; done; \
+	echo "Tested on $(PYTHONS). Failed on:$${failed:- none}"; test -z "$$failed"
+
+# The long tests choose their own tiers. atheris has no free-threaded build.
+soak: build $(ENV)/has-test $(if $(filter %t,$(PY)),,$(ENV)/has-fuzz)
+	seed=$(SEED); \
+	$(BIN)/python -m pytest --tier-seed=$$seed --tier-share=1 -m 'not slow and not packaging' $(ARGS); status=$$?; \
+	$(BIN)/python -m pytest --tier-seed=$$seed -m slow $(ARGS) && exit $$status
+
+wheel: $(ENV)/has-wheel
+	rm -rf build/wheel
+	$(BIN)/python -m build --outdir build/wheel
+	PATH="$(CURDIR)/$(BIN):$$PATH" auditwheel repair --strip --wheel-dir dist build/wheel/*.whl
 
 lint: build $(ENV)/has-lint
 	$(BIN)/ruff check .

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import sysconfig
 import zipfile
 from pathlib import Path
 
@@ -17,7 +18,9 @@ ROOT = Path(__file__).parent.parent
 
 def run(*command):
     # These builds check what is shipped, not how fast it is.
-    done = subprocess.run(command, capture_output=True, text=True, env={**os.environ, "CFLAGS": "-O0 -g0"})
+    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])  # auditwheel runs patchelf
+    environment = {**os.environ, "CFLAGS": "-O0 -g0", "PATH": path}
+    done = subprocess.run(command, capture_output=True, text=True, env=environment)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
@@ -63,6 +66,15 @@ def test_it_installs_and_works_with_no_dependency(source, repository, distributi
 def test_the_wheel_has_types_and_headers(distributions):
     names = set(zipfile.ZipFile(distributions["wheel"]).namelist())
     assert {f"fastsite/{name}" for name in ("py.typed", "_fastsite.pyi", "include/fastsite.h")} <= names
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="auditwheel is for Linux")
+def test_the_wheel_needs_no_library_beyond_manylinux(distributions, tmp_path):
+    run(sys.executable, "-m", "auditwheel", "repair", "--strip", "--wheel-dir", tmp_path, distributions["wheel"])
+    (wheel,) = tmp_path.glob("*linux_*.whl")
+    assert not [name for name in zipfile.ZipFile(wheel).namelist() if ".libs/" in name]
+    script = "import fastsite as fs; print(fs.compile(fs.quote('lambda: 6 * 7'))())"
+    assert run_python(script, install(tmp_path, wheel), cwd=tmp_path) == "42"
 
 
 def test_clients_build_against_the_installed_wheel(distributions, tmp_path):
