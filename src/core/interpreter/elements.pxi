@@ -3,11 +3,9 @@
 from cpython.object cimport PyObject_Size
 
 
-cdef inline char* find_element(Frame* frame, Instruction* pc, int kind, size_t size, bint writing) noexcept:
-    """The place of an item, or NULL for a bad index or anything but a plain Array or Vector of that kind."""
-    cdef Word word = word_at(frame, pc.b)[0]
+cdef inline ItemBlock* plain_items(Word word, int kind, bint writing) noexcept:
+    """NULL for anything but a plain Array or Vector of that kind."""
     cdef PyObject* sequence = pointer_in(word)
-    cdef int64_t index = scalar_at(frame, pc.c).i
     if unlikely(not is_pointer(word) or type_of(<PyObject*>type_of(sequence)) != <PyTypeObject*>SequenceClass):
         return NULL
     if unlikely(not (<SequenceClass><PyObject*>type_of(sequence)).is_instantiation):
@@ -17,9 +15,27 @@ cdef inline char* find_element(Frame* frame, Instruction* pc, int kind, size_t s
     if FS_FREE_THREADED and (<TypedSequence>sequence).growable:
         return NULL
     cdef ItemBlock* block = &(<TypedSequence>sequence).items
+    return block if likely(block.kind == kind) else NULL
+
+
+cdef ItemBlock NO_PLAIN_ITEMS
+
+
+cdef ItemBlock* items_in_reach(Word word, int kind, bint writing) noexcept:
+    """For machine code, which checks each index against the length and so needs no other guard."""
+    cdef ItemBlock* block = plain_items(word, kind, writing)
+    return &NO_PLAIN_ITEMS if block == NULL else block
+
+
+cdef inline char* find_element(Frame* frame, Instruction* pc, int kind, size_t size, bint writing) noexcept:
+    """The place of an item, or NULL for a bad index or where there are no plain items."""
+    cdef ItemBlock* block = plain_items(word_at(frame, pc.b)[0], kind, writing)
+    cdef int64_t index = scalar_at(frame, pc.c).i
+    if unlikely(block == NULL):
+        return NULL
     if unlikely(index < 0):
         index += block.length
-    if unlikely(block.kind != kind) or unlikely(<uint64_t>index >= <uint64_t>block.length):
+    if unlikely(<uint64_t>index >= <uint64_t>block.length):
         return NULL
     return block.data + index * size
 

@@ -359,6 +359,7 @@ def native_helpers() -> dict[str, int]:
         "is_plain": <uintptr_t>is_plain,
         "is_plainly_instance": <uintptr_t>is_plainly_instance,
         "item_in_dict": <uintptr_t>item_in_dict,
+        "items_in_reach": <uintptr_t>items_in_reach,
         "iterator_of": <uintptr_t>iterator_of,
         "iterator_of_range": <uintptr_t>iterator_of_range,
         "leave": <uintptr_t>leave,

@@ -109,6 +109,7 @@ def native_layout() -> dict:
         struct_bytes=sizeof(PyObject),
         array_is_growable=offset_in(array, &array.growable),
         array_is_readonly=offset_in(array, &array.is_readonly),
+        array_items=offset_in(array, &array.items),
         array_data=offset_in(array, &array.items.data),
         array_length=offset_in(array, &array.items.length),
         array_kind=offset_in(array, &array.items.kind),

@@ -18,11 +18,11 @@ if TYPE_CHECKING:
 
 
 class Effort(IntEnum):
-    """How hard LLVM works. The number is the level of its back end."""
+    """How hard LLVM works."""
 
     DRAFT = 0
     USUAL = 1
-    LOOPS = 2  # with the passes that move, unroll and vectorize
+    LOOPS = 2  # with the passes that vectorize
 
 
 class LinkError(RuntimeError):

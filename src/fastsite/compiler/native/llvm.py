@@ -38,7 +38,7 @@ def _host_machine(effort: Effort) -> Any:
     except RuntimeError:  # LLVM cannot read them on every system
         features = ""
     target = binding.Target.from_triple(binding.get_process_triple())
-    return target.create_target_machine(binding.get_host_cpu_name(), features, int(effort), "pic", "small")
+    return target.create_target_machine(binding.get_host_cpu_name(), features, min(effort, 1), "pic", "small")
 
 
 @cache
@@ -90,8 +90,9 @@ def _optimized(text: str, effort: Effort) -> Iterator[Any]:
         context = stack.enter_context(binding.create_context())
         module = stack.enter_context(binding.parse_assembly(_header() + text, context))
         module.verify()
-        options = stack.enter_context(binding.create_pipeline_tuning_options(2))
-        options.loop_vectorization = options.loop_interleaving = options.loop_unrolling = True
+        options = stack.enter_context(binding.create_pipeline_tuning_options(1))
+        options.loop_vectorization = options.loop_interleaving = True
+        options.loop_unrolling = False
         builder = stack.enter_context(binding.create_pass_builder(_host_machine(effort), options))
         passes = _passes(builder, effort)
         stack.callback(_dispose_of_passes, passes)

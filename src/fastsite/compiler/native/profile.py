@@ -7,6 +7,7 @@ from collections.abc import Hashable
 from ..._fastsite import Code, Function, instruction_visits, native_addresses
 from ..code import locals_at
 from ..ir import Instruction, frame_states, instructions
+from .kernels import find_kernels
 from .layout import WORD, L, offset_of
 from .text import pointer_literal
 
@@ -25,6 +26,7 @@ class Profile:
         self.uses_globals = "load_global" in names or "store_global" in names
         self.has_caught = any(name == "catch" and self.visited[index + 1] for index, name in enumerate(names))
         self.has_scalars = b"I" in code.kinds or b"F" in code.kinds
+        self.kernels = find_kernels(self.listing) if self.has_scalars and self.headers else {}
         self._scalars: dict[int, frozenset[int]] = {}
 
     @property

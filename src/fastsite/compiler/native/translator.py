@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from ..._fastsite import Code
 from ..ir import successors
 from .exits import SPILL, Edge, Unreachable
+from .kernels import Access
 from .layout import L
 from .loops import Outlines
 from .operands import Operands
@@ -83,7 +84,7 @@ class Translator(Operands):
         self.is_open = False  # whether control reaches the end of the present block
         self.kept: list[object] = []  # what the machine code needs alive
         self.deepest = self.size = self.argument_count = 0
-        self.has_kernels = False
+        self.may_vectorize = False
         self.first = self.block
         self.thread = self.load("ptr", "%machine", L.machine_thread)
         self.breaker = self.load("ptr", "%machine", L.machine_breaker)
@@ -141,6 +142,10 @@ class Translator(Operands):
 
     def is_expected(self, index: int) -> bool:
         return not self.trusts_profile or self.activation.profile.visited[index] or self.doubt(index) > 0
+
+    def view_of(self, access: Access) -> tuple[str, str] | None:
+        """In a kernel: where an array's items are, and how many of them can be used in that way."""
+        return None
 
     # Control
 

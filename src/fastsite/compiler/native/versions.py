@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ..._fastsite import Code, install_native
 from . import engine, forms  # noqa: F401  (the forms register themselves)
 from .engine import Effort
+from .kernel_translator import KernelTranslator
 from .layout import HELPERS
 from .translator import ENTRY_NAME, Study, Translator
 
@@ -41,7 +42,7 @@ class Version:
         self.risks += [Risk(counter, study.root.code, ~index, None) for index, counter in translator.refusals]
         self.symbols = {name: address for name, address in HELPERS.items() if name in translator.declarations}
         self.symbols["table"] = self.table.buffer_info()[0]
-        self.name, self.effort = name, Effort.LOOPS if translator.has_kernels else Effort.USUAL
+        self.name, self.effort = name, Effort.LOOPS if translator.may_vectorize else Effort.USUAL
         self.draft: engine.MachineCode | None = None  # one that has been refined may still be running
         self.machine_code = self._link(text, Effort.DRAFT if draft else self.effort)
 
@@ -71,7 +72,7 @@ def compile_version(code: Code, speculate: bool, draft: bool) -> None:
     for last in (code.native_versions or [])[-1:]:
         last.add_doubts(study)
     while True:
-        translator = Translator(study)
+        translator = KernelTranslator(study)
         text = translator.write()
         if translator.is_settled:
             break
