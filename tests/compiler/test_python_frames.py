@@ -215,3 +215,14 @@ def test_a_language_can_keep_its_helpers_out_of_tracebacks():
     with pytest.raises(ZeroDivisionError) as caught:
         guest(function("f", E.call(helper, lambda: 1 / 0)))(0)
     assert [each.filename for each in traceback.extract_tb(caught.tb)] == [__file__, "guest.py", __file__]
+
+
+def test_each_greenlet_has_its_own_stack():
+    greenlet = pytest.importorskip("greenlet")
+    main = greenlet.getcurrent()
+    worker = guest(function("worker", line(2, E.call(main.switch)), line(3, E.call(stack))))
+    first, second = greenlet.greenlet(worker), greenlet.greenlet(worker)
+    driver = guest(function("driver", line(7, E.tuple_(E.call(x, 0), E.call(stack)))))
+    assert [driver(each.switch)[1] for each in (first, second)] == [[("driver", 7)]] * 2
+    assert first.gr_frame.f_lineno == 2
+    assert driver(first.switch)[0] == driver(second.switch)[0] == [("worker", 3)]

@@ -35,29 +35,25 @@ class _Definition(Binder):
         self.original, self.quotable, self.wrapping, self.options = original, quotable, wrapping, options
         self.signature = inspect.signature(_without_annotations(original))
         node = quotable.definition.node
-        written = dict(
-            zip(self.signature.parameters, [each.annotation for each, _ in parameters_of(node.args)], strict=True)
-        )
-        read = {
-            name: self.read(name, each) for name, each in (written | {"return": getattr(node, "returns", None)}).items()
-        }
-        declared = [each for each in getattr(original, "__type_params__", ()) if isinstance(each, TypeVar)]
-        self.variables = variables or tuple(
-            dict.fromkeys([*declared, *[v for _, found in read.values() for v in found]])
-        )
+        written = [each.annotation for each, _ in parameters_of(node.args)]
+        read = {name: self.read(name, each) for name, each in zip(self.signature.parameters, written, strict=True)}
+        found = [each for each in getattr(original, "__type_params__", ()) if isinstance(each, TypeVar)]
+        for _, mentioned in *read.values(), self.read("return", getattr(node, "returns", None)):
+            found += mentioned
+        self.variables = variables or tuple(dict.fromkeys(found))
         if not self.variables:
             raise TypeError(f"{original.__qualname__}() is not generic: its signature has no type variable")
-        del read["return"]
-        self.open = {
-            name: each for name, (each, found) in read.items() if is_open(each) and set(found) <= set(self.variables)
-        }
-        """The parameters whose arguments tell of the type arguments, and are checked against them."""
-        self.erased = {variable for each, found in read.values() if not is_open(each) for variable in found}
+        self.open: dict[str, Any] = {}
+        """The annotations of the parameters that tell of the type arguments, and are checked against them."""
+        self.erased: set[TypeVar] = set()
         """The variables in the other parameters' annotations, such as `list[T]`."""
-        used = {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
-        self.spellings = {
-            name: each for name in sorted(used) for each in self.variables if quotable.names.get(name) is each
-        }
+        for name, (annotation, mentioned) in read.items():
+            if is_open(annotation) and set(mentioned) <= set(self.variables):
+                self.open[name] = annotation
+            else:
+                self.erased.update(mentioned)
+        used = sorted({each.id for each in ast.walk(node) if isinstance(each, ast.Name)})
+        self.spellings = {name: each for name in used for each in self.variables if quotable.names.get(name) is each}
         """The names by which the body can use the type arguments."""
         self.cache = GenericCache(self.specialize, *self.variables, name=original.__name__)
         self.functions: WeakKeyDictionary[Instantiation, Any] = WeakKeyDictionary()
