@@ -1,6 +1,7 @@
 """The other tests' generators, at length and from new seeds. The same `--tier-seed` repeats a run."""
 
 import random
+from contextlib import contextmanager
 from importlib.util import find_spec
 
 import hypothesis
@@ -15,8 +16,10 @@ from tests.compiler.test_against_reference import outcome, random_function
 from tests.languages.python.random_programs import disagreement
 from tests.sites import test_never_stale as sites
 
+from . import random_lox
+
 BATCHES = 100
-SITE_OPERATIONS, TREES, PROGRAMS = 1_000_000, 100_000, 20_000
+SITE_OPERATIONS, TREES, PROGRAMS, LOX_PROGRAMS = 1_000_000, 100_000, 20_000, 2000
 # The first batch is cut down to a few cases, so that every run of the suite shows that these tests still work.
 batches = pytest.mark.parametrize("batch", [0, *[pytest.param(n + 1, marks=pytest.mark.slow) for n in range(BATCHES)]])
 
@@ -25,7 +28,7 @@ batches = pytest.mark.parametrize("batch", [0, *[pytest.param(n + 1, marks=pytes
 def seeds(request, batch):
     """Gives this batch's share of so many seeds."""
     first = random.Random(f"{request.config.getoption('tier_seed')} {batch}").randrange(10**9)
-    return lambda total: range(first, first + (total // BATCHES if batch else total // 10_000))
+    return lambda total: range(first, first + (total // BATCHES if batch else 1 + total // 10_000))
 
 
 def tiers_for(seed, one_in):
@@ -34,6 +37,15 @@ def tiers_for(seed, one_in):
     dice = random.Random(seed)
     if dice.randrange(one_in) == 0 and find_spec("llvmlite"):
         yield {"threshold": dice.choice([0, 1, 1, 2, 2, 3, 5, 9])}
+
+
+@contextmanager
+def configured(**options):
+    previous = fs.configure(**options)
+    try:
+        yield
+    finally:
+        fs.configure(**previous)
 
 
 def run_examples(check, seeds, **strategies):
@@ -68,11 +80,8 @@ def test_sites_agree_with_their_binder_under_mutation(seeds):
 @batches
 def test_messages_agree_with_python_under_mutation(seeds):
     def check(send, options, layout, chosen, script):
-        previous = fs.configure(**options)
-        try:
+        with configured(**options):
             messages.compare(send, fs.python, layout, chosen, script)
-        finally:
-            fs.configure(**previous)
         return len(chosen) * len(script) * (messages.OBJECTS + 1)
 
     options = st.sampled_from([each for seed in range(8) for each in tiers_for(seed, one_in=4)])
@@ -108,3 +117,24 @@ def test_trees_agree_with_the_reference(seeds):
 @batches
 def test_programs_agree_with_cpython(seeds):
     assert {seed: found for seed in seeds(PROGRAMS) if (found := program_differs(seed))} == {}
+
+
+def lox_differs(seed):
+    """The first line of output that depends on the tier, or None."""
+    transcripts = []
+    for options in {"tier": "interpret"}, {"threshold": random.Random(seed).choice([0, 1, 3, 10, 30, 60])}:
+        with configured(**options):
+            transcripts.append([*random_lox.transcript(seed), "the end"])
+    return next((pair for pair in zip(*transcripts, strict=False) if pair[0] != pair[1]), None)
+
+
+@batches
+def test_lox_programs_agree_in_both_tiers(seeds):
+    pytest.importorskip("llvmlite")
+    assert {seed: found for seed in seeds(LOX_PROGRAMS) if (found := lox_differs(seed))} == {}
+
+
+def test_most_calls_in_lox_programs_succeed():
+    with configured(tier="interpret"):
+        errors = [line for seed in range(10) for line in random_lox.transcript(seed) if line.startswith("error:")]
+    assert 10 < len(errors) < 10 * 40 * 0.6

@@ -1,0 +1,32 @@
+"""What the long runs have found, each in its smallest form."""
+
+import pickle
+
+import pytest
+
+import fastsite as fs
+from fastsite import expr as E
+
+x = E.variable("x")
+
+
+@pytest.mark.parametrize(
+    ("build", "error", "words"),
+    [
+        (lambda: E.binary(x, 1, 2), ValueError, "is not one of the operators"),
+        (lambda: E.unary([], 1), ValueError, "is not one of the operators"),
+        (lambda: E.update({}, x, 1), ValueError, "is not one of the operators"),
+        (lambda: E.array([1, 2], x), TypeError, "must be a class or a value type"),
+        (lambda: E.constant(1, [int]), TypeError, "must be a class or a value type"),
+        (lambda: E.lambda_([], x, generator=x), TypeError, "no truth value"),
+        (lambda: E.type_is(x, int, exact=x), TypeError, "no truth value"),
+    ],
+)
+def test_a_factory_names_an_argument_of_the_wrong_kind(build, error, words):
+    with pytest.raises(error, match=words):
+        build()
+
+
+def test_a_deferred_body_pickles_on_its_own():
+    body = pickle.loads(pickle.dumps(E.deferred(lambda: E.constant(1))))
+    assert fs.compile(E.lambda_([], body))() == 1
