@@ -120,6 +120,21 @@ def test_objects_are_released_on_both_sides(isolated):
     assert freed.wait(60)
 
 
+def test_what_cannot_cross_is_an_ordinary_error(isolated):
+    pid, python = isolated.pid, isolated.engine("python")
+    with pytest.raises(ScriptError, match="nested too deeply"):
+        python.execute("x = []\nfor _ in range(200_000): x = [x]\nx")
+    with pytest.raises(ScriptError, match="KeyboardInterrupt"):
+        python.execute("raise KeyboardInterrupt")
+    assert isolated.pid == pid
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_scripts_fork_ends_with_the_script(isolated):
+    script = "import os, signal\nif (pid := os.fork()) == 0: signal.alarm(20); print()\npid and os.waitpid(pid, 0)[1]"
+    assert isolated.engine("python").execute(script) == 0
+
+
 def test_what_c_code_prints_does_not_disturb_the_channel(isolated):
     assert isolated.engine("python").execute("import os; os.write(1, b'\\n'), os.read(0, 1)") == (1, b"")
 

@@ -206,4 +206,6 @@ def test_many_threads_share_a_rule():
 
 def test_a_rule_keeps_to_its_runtimes_time_limit():
     with pytest.raises(ScriptTimeout):
+        RULES.execute("[sorted(xs) and 0 for n in xs]", {"xs": range(10**5)}, timeout=0.01)
+    with pytest.raises(ScriptTimeout):
         new_engine(timeout=0.01).compile("[sorted(xs) and 0 for n in xs]")({"xs": range(10**5)})

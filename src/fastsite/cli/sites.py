@@ -80,12 +80,15 @@ def _quotation(code: Code, site: Site) -> str:
 
 
 def _rules(site: Site) -> Iterator[str]:
-    for left, right in site.instruction.seen:
-        if left is object:
-            yield "rule: for any other operands, Python's general operation"
-        else:
+    instruction = site.instruction
+    for left, right in instruction.seen:
+        if left is not object:
             yield f"rule: if the operands are exactly ({left.__name__}, {right.__name__}), a primitive, in place"
-    for kind, cls, *_ in getattr(site.instruction, "memos", ()):
-        yield f"rule: for {name_of(cls)}, {kind}" if cls is not None else f"rule: {kind}"
     if site.call_site is not None:
         yield from sorted([f"rule: if {rule.guard!r}, {name_of(rule.target)}" for rule in site.call_site.rules])
+    elif instruction.binder is not None:
+        memos = [memo for memo in instruction.memos if memo.kind != "general"]
+        for memo in memos:
+            yield f"remembered for {name_of(memo.cls)}: {memo.kind.replace('_', ' ')}"
+        if not memos and (instruction.memos or (object, object) in instruction.seen):
+            yield "rule: for any other operands, Python's general operation"

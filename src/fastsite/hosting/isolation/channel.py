@@ -16,7 +16,7 @@ from typing import IO, Any, NamedTuple
 from weakref import WeakValueDictionary
 
 from ...compiler import Cancellation
-from ..errors import IsolationError
+from ..errors import IsolationError, ScriptError
 from .copying import copyable_error, is_copied
 from .proxies import CallableProxy, Proxy
 
@@ -182,7 +182,10 @@ class Channel:
     def _encode(self, value: object) -> _Packet:
         buffer = io.BytesIO()
         pickler = _Pickler(buffer, self)
-        pickler.dump(value)
+        try:
+            pickler.dump(value)
+        except RecursionError:
+            raise ScriptError("a value is nested too deeply to copy to the other process", "RecursionError") from None
         return _Packet(buffer.getvalue(), pickler.objects)
 
     def _seal(self, packet: _Packet) -> tuple[bytes, list[tuple[str, int]]]:

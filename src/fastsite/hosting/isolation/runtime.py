@@ -201,9 +201,10 @@ class IsolatedCode(Restorable):
         self, scope: Variables = None, *, timeout: float | None = None, cancel: Cancellation | None = None
     ) -> Any:
         run = partial(self.engine._run, timeout=timeout, cancel=cancel)
-        if scope is None or type(scope) is dict:
-            variables = {} if scope is None else scope
-            return run(worker.execute_on_copy, self, variables, partial(_update, variables))
+        if scope is None:
+            return run(worker.invoke, self, "execute")
+        if type(scope) is dict:
+            return run(worker.execute_on_copy, self, scope, partial(_update, scope))
         return run(worker.invoke, self, "execute", self.engine.runtime._sendable(scope))
 
     __call__ = execute

@@ -13,8 +13,10 @@ from queue import SimpleQueue
 from typing import Any
 
 from ..code import Code
+from ..errors import ScriptError
 from ..limiting import within_limits
 from ..runtime import ScriptRuntime
+from ..stacks import script_error
 from .channel import Channel, Request
 
 _MOST_BUFFERED = 8192
@@ -62,15 +64,24 @@ class _Worker(Channel):
     def perform(self, request: Request, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
         try:
             return within_limits(request.timeout, request.cancel, partial(function, *args, **kwargs))
+        except KeyboardInterrupt as error:  # the script's own, since Ctrl-C reaches only the host
+            raise script_error(ScriptError, error) from None
         finally:
             for stream in _streams:
                 stream.flush()
+            if self.is_closed:  # this is a fork, whose script is done
+                os._exit(0)
+
+    def leave_to_parent(self) -> None:
+        """A fork has none of the threads that carry messages."""
+        self.is_closed = True
+        _streams[:] = sys.stdin, sys.stdout, sys.stderr = sys.__stdin__, sys.__stdout__, sys.__stderr__
 
     def close(self) -> None:
         os._exit(0)
 
 
-_streams: list[_HostStream] = []
+_streams: list[Any] = []
 
 
 def _die_with_host(lifeline: int) -> None:
@@ -91,6 +102,8 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     worker = _Worker(incoming, outgoing)
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=worker.leave_to_parent)
     while True:
         worker.serve(worker.requests.get(), worker.main_thread_is_busy.release)
 

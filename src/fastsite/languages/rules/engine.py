@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from fastsite import expr as E
-from fastsite.hosting import DirectCode, Engine, ScriptError, ScriptRuntime, Source
+from fastsite.hosting import Cancellation, DirectCode, Engine, ScriptError, ScriptRuntime, Source
 
 from .bounds import STANDARD_FUNCTIONS
 from .parsing import parse
@@ -17,6 +17,19 @@ from .translator import Translator
 class CompiledRule(DirectCode):
     names: tuple[str, ...]
     """The variables that the rule may read, in the order of the text."""
+    has_loops: bool
+
+    def execute(
+        self,
+        scope: Mapping[str, Any] | None = None,
+        *,
+        timeout: float | None = None,
+        cancel: Cancellation | None = None,
+    ) -> Any:
+        # Setting up limits would take a hundred times as long as a rule that has no loop to stop in.
+        if self.has_loops or timeout is not None or cancel is not None or self.engine.runtime.timeout is not None:
+            return super().execute(scope, timeout=timeout, cancel=cancel)
+        return self.function({} if scope is None else scope)
 
 
 class RulesEngine(Engine):
@@ -49,18 +62,18 @@ class RulesEngine(Engine):
         """A function of the record."""
         return self._translate(source)[0]
 
-    def _translate(self, source: Source) -> tuple[E.Lambda, tuple[str, ...]]:
+    def _translate(self, source: Source) -> tuple[E.Lambda, Translator]:
         translator = Translator(source, self._functions, self.shared, self.runtime.private_members)
         body = E.return_(translator.visit(parse(source)))
         counted = E.block(body, variables=[translator.turns]) if translator.has_loops else body
-        return E.lambda_([translator.record], counted, name="<rule>"), translator.names_in_order()
+        return E.lambda_([translator.record], counted, name="<rule>"), translator
 
     def make_code(self, source: Source) -> CompiledRule:
-        (tree, names), error = self._translate(source), E.variable(".error")
+        (tree, translator), error = self._translate(source), E.variable(".error")
         failure = E.throw(E.call(self._failure, error, *tree.parameters), error)
         tree = tree.replace(body=E.try_(tree.body, E.catch(Exception, failure, variable=error)))
         rule = CompiledRule(self, source, self.compile_tree(E.at(source.span(0), tree)))
-        rule.names = names
+        rule.names, rule.has_loops = translator.names_in_order(), translator.has_loops
         return rule
 
     def _failure(self, error: Exception, record: object) -> ScriptError:
