@@ -76,6 +76,7 @@ cdef inline Instruction* run_one(Machine* machine, Frame* frame, Instruction* pc
     cdef int handler = pc.handler
     cdef Frame* callee = NULL
     cdef PyObject* member
+    cdef Memo* memo
     cdef Instruction* following
     cdef Row* row = &OPERATION_ROWS[pc.row]
     if handler == DO_CALL or handler == DO_CALL_METHOD:
@@ -85,10 +86,11 @@ cdef inline Instruction* run_one(Machine* machine, Frame* frame, Instruction* pc
             return (<HostCaller>call_host)(frame, pc, first_argument(frame, pc))
         callee = enter_any(machine, frame, pc, first_argument(frame, pc))
     elif DO_SITE_MEMO <= handler <= DO_SITE_CALL:
-        following = NULL if pc.follower else run_site_memo(frame, pc, find_site_memo(frame, pc))
-        if following != NULL:
+        memo = find_site_memo(frame, pc)
+        if is_call(memo):
+            callee = enter_site_memo(machine, frame, pc, memo)
+        elif not pc.follower and (following := run_site_memo(frame, pc, memo)) != NULL:
             return following
-        callee = enter_site_memo(machine, frame, pc, find_site_memo(frame, pc))
     elif handler == DO_SITE:
         callee = enter_site_target(machine, frame, pc)
     elif handler == DO_GET_MEMBER:
@@ -106,7 +108,7 @@ cdef inline Instruction* run_one(Machine* machine, Frame* frame, Instruction* pc
         return (<FrameHelper>row.helper)(machine, frame, pc)
     elif handler == DO_OPERATE and may_operate_directly(frame, pc):
         return (<Performer>operate_directly)(machine, frame, pc)
-    elif row.primitives[<int>PAIR_STR_STR] == DO_APPEND_STR and are_strs(frame, pc):
+    elif DO_APPEND_STR in (handler, row.primitives[<int>PAIR_STR_STR]) and are_strs(frame, pc):
         return add_strs(frame, pc)
     if callee != NULL:
         return first_instruction(callee)

@@ -4,7 +4,6 @@ from libc.math cimport NAN, atan, cos, exp, fmod, log, sin, tan
 from libc.stdlib cimport free, malloc
 
 cdef extern from "Python.h":
-    void _Py_Dealloc(PyObject*)
     void Py_FatalError(const char*)
     int PyThreadState_SetAsyncExc(unsigned long thread, PyObject* error)
     unsigned long PyThread_get_thread_ident()
@@ -58,14 +57,14 @@ cdef Frame* sure_frame(Body* body) noexcept:
 
 cdef PyObject* box_int(int64_t number) noexcept:
     cdef PyObject* box
-    while unlikely((box := fs_new_int(number)) == NULL):
+    while unlikely((box := recycled_int(number)) == NULL):
         drop_ballast()
     return box
 
 
 cdef PyObject* box_float(double number) noexcept:
     cdef PyObject* box
-    while unlikely((box := new_float(number)) == NULL):
+    while unlikely((box := recycled_float(number)) == NULL):
         drop_ballast()
     return box
 
@@ -272,7 +271,7 @@ cdef bint may_allocate() noexcept:
 
 
 cdef PyObject* native_list(Py_ssize_t size) noexcept:
-    return without_error(new_list(size))
+    return without_error(recycled_list(size))
 
 
 cdef PyObject* native_tuple(Py_ssize_t size) noexcept:
@@ -337,7 +336,7 @@ def native_helpers() -> dict[str, int]:
         "character_for": <uintptr_t>character_for,
         "concatenate": <uintptr_t>concatenate,
         "constructs_plainly": <uintptr_t>constructs_plainly,
-        "deallocate": <uintptr_t>_Py_Dealloc,
+        "deallocate": <uintptr_t>deallocate,
         "decref": <uintptr_t>native_decref,
         "exhaust": <uintptr_t>exhaust,
         "finish_call": <uintptr_t>finish_call,

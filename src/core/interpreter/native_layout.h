@@ -35,6 +35,20 @@ static inline int fs_collection_is_due(void) {
 #define fs_collection_is_due() 0
 #endif
 
+/* An int of one digit that is not among the cached ones. */
+#define fs_fits_one_digit(number) (!fs_is_cached_int(number) && fs_magnitude(number) < PyLong_BASE)
+
+static inline int fs_has_one_digit(PyObject *obj) {
+    Py_ssize_t head = ((PyLongObject *)obj)->FS_INT_HEAD;
+    return (FS_INT_SIGN_BITS ? head >> FS_INT_SIGN_BITS : Py_ABS(head)) == 1;
+}
+
+static inline PyObject *fs_write_digit(PyObject *obj, int64_t number) {
+    ((PyLongObject *)obj)->FS_INT_HEAD = FS_INT_SIGN_BITS ? 1 << FS_INT_SIGN_BITS | (number < 0) << 1 : number < 0 ? -1 : 1;
+    ((PyLongObject *)obj)->FS_INT_DIGITS[0] = (digit)fs_magnitude(number);
+    return obj;
+}
+
 static inline int fs_compares_by_identity(PyTypeObject *type) {
     return type->tp_richcompare == PyBaseObject_Type.tp_richcompare || type == Py_TYPE(Py_None);
 }

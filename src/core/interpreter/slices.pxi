@@ -37,7 +37,7 @@ cdef PyObject* slice_of_list(PyObject* items, Word start, Word stop, Word step) 
     if not read_slice(start, stop, step, items, &part):
         return NULL
     cdef Py_ssize_t size = sequence_size(items)
-    cdef PyObject* made = new_list(part.length)
+    cdef PyObject* made = recycled_list(part.length)
     # On 3.11 making a list can start a collection.
     if unlikely(made == NULL or sequence_size(items) != size):
         clear_error()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from types import SimpleNamespace
 
 from ..._fastsite import is_immortal, native_helpers, native_layout
@@ -10,7 +11,12 @@ L = SimpleNamespace(**native_layout())
 HELPERS = native_helpers()
 WORD = 8
 
-__all__ = ["HELPERS", "WORD", "L", "is_immortal", "offset_of"]
+__all__ = ["HELPERS", "WORD", "L", "basic_size_of", "flags_of", "is_immortal", "offset_of"]
+
+
+# A metaclass may hide these attributes.
+flags_of: Callable[[type], int] = vars(type)["__flags__"].__get__
+basic_size_of: Callable[[type], int] = vars(type)["__basicsize__"].__get__
 
 
 def offset_of(register: int) -> int:

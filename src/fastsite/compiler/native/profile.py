@@ -27,6 +27,7 @@ class Profile:
         self.has_caught = any(name == "catch" and self.visited[index + 1] for index, name in enumerate(names))
         self.has_scalars = b"I" in code.kinds or b"F" in code.kinds
         self.kernels = find_kernels(self.listing) if self.has_scalars and self.headers else {}
+        self._lessons: dict[int, Hashable] = {}
         self._scalars: dict[int, frozenset[int]] = {}
 
     @property
@@ -53,6 +54,11 @@ class Profile:
 
     def lessons(self, index: int) -> Hashable:
         """What an instruction has learned, in a form that keeps no object alive."""
+        if index not in self._lessons:
+            self._lessons[index] = self._lessons_at(index)
+        return self._lessons[index]
+
+    def _lessons_at(self, index: int) -> Hashable:
         instruction = self.listing[index]
         memos = frozenset(
             [(memo.kind, memo.key, memo.form_key, memo.offset, memo.key_count) for memo in instruction.memos]

@@ -146,6 +146,9 @@ class References(Text):
         """Comes before anything that can run other code, as a finalizer can."""
         self.own_borrowed()
         self.state.facts.clear()
+        for value in self.state.registers.values():
+            if value.stored and not value.is_pointer:
+                value.word = None  # a debugger may box it in place
 
     def note_overwrite(self) -> None:
         for value in self.state.values():

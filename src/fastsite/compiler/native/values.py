@@ -6,7 +6,7 @@ from enum import IntEnum
 from types import ModuleType
 from typing import Any
 
-from .layout import L, is_immortal
+from .layout import L, flags_of, is_immortal
 from .text import address_of, float_literal, pointer_literal
 
 # A register: the depth of its frame among the inlined calls, and its offset in that frame. Typed ones are below zero.
@@ -75,7 +75,7 @@ class Value:
 def fixed_class(obj: object) -> type | None:
     """The class of an object, if assigning to `__class__` cannot change it."""
     cls = type(obj)
-    return cls if cls.__flags__ & L.immutable_type_flag and not issubclass(cls, ModuleType) else None
+    return cls if flags_of(cls) & L.immutable_type_flag and type(cls) is type and not issubclass(cls, ModuleType) else None
 
 
 def constant_value(obj: Any) -> Value:

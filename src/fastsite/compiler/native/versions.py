@@ -22,7 +22,7 @@ class Risk(NamedTuple):
     """Something that a version assumed."""
 
     counter: int  # where the table counts its failures
-    code: Code
+    code: Code | None  # None for the function itself, which must not keep itself alive
     at: int  # the index of an instruction, or its complement for the check at an entry
     lessons: Hashable
 
@@ -34,12 +34,14 @@ class Version:
 
     def __init__(self, study: Study, translator: Translator, text: str, name: str, draft: bool) -> None:
         self.table = array("q", translator.table)
-        self.doubts, self.kept = study.doubts, translator.kept
+        own = study.root.code
+        self.doubts = study.doubts
+        self.kept = list({id(each): each for each in translator.kept if each is not own}.values())
         self.risks = [
-            Risk(each.position, each.profile.code, each.at, each.profile.lessons(each.at))
-            for each in translator.all_exits
+            Risk(position, None if profile.code is own else profile.code, at, profile.lessons(at))
+            for _, position, profile, at, _ in translator.all_exits
         ]
-        self.risks += [Risk(counter, study.root.code, ~index, None) for index, counter in translator.refusals]
+        self.risks += [Risk(counter, None, ~index, None) for index, counter in translator.refusals]
         self.symbols = {name: address for name, address in HELPERS.items() if name in translator.declarations}
         self.symbols["table"] = self.table.buffer_info()[0]
         self.name, self.effort = name, Effort.LOOPS if translator.may_vectorize else Effort.USUAL
@@ -59,7 +61,8 @@ class Version:
         """Doubts what has failed here without teaching the interpreter anything, since it would fail again."""
         study.doubts.update(self.doubts)
         failures: Counter[tuple[int, int]] = Counter()
-        for counter, code, index, lessons in self.risks:
+        for counter, inlined, index, lessons in self.risks:
+            code = inlined or study.root.code
             if self.table[counter] and (index < 0 or study.profile(code).lessons(index) == lessons):
                 failures[id(code), index] += self.table[counter]
         for place, count in failures.items():

@@ -7,7 +7,7 @@ from types import BuiltinFunctionType, MethodDescriptorType, ModuleType
 from typing import Any
 
 from ...._fastsite import absence_checks, dict_hint, is_rebound
-from ..layout import WORD, L
+from ..layout import WORD, L, flags_of
 from ..text import address_of
 from ..translator import Translator, Way, ways_of
 from ..values import Value, borrowed
@@ -22,7 +22,7 @@ def is_harmless_to_keep(obj: object) -> bool:
     if type(obj) is MethodDescriptorType:
         return is_harmless_to_keep(obj.__objclass__)
     if type(obj) is type:
-        return not obj.__flags__ & L.heap_type_flag
+        return not flags_of(obj) & L.heap_type_flag
     return type(obj) in (int, float, bool, type(None)) or (type(obj) is str and len(obj) < 1000)
 
 

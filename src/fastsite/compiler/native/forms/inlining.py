@@ -23,7 +23,7 @@ SMALLEST_CALLEE = 12
 def code_of(callee: Any) -> Code | None:
     """A memo has the code alone of a closure."""
     code = callee.code if type(callee) is Function else callee
-    return code if isinstance(code, Code) and code.is_prepared else None
+    return code if issubclass(type(code), Code) and code.is_prepared else None
 
 
 def can_call(callee: Any, count: int) -> bool:

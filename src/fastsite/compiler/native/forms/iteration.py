@@ -20,6 +20,10 @@ _LIGHT_ITERATORS = {type(iter(sample)) for sample in _SAMPLES} | {reversed, type
 _ITERATED = {iterator: cls for cls, iterator in _ITERATORS.items()}
 
 
+def _is_light(cls: object) -> bool:
+    return type(cls) is type and cls in _LIGHT_ITERATORS
+
+
 @ways_of("iter")
 def make_iterator(t: Translator, result: int, operand: int) -> Iterator[Way | None]:
     def write(cls: type) -> None:
@@ -35,7 +39,7 @@ def make_iterator(t: Translator, result: int, operand: int) -> Iterator[Way | No
         yield from [write_for_any] * bool(SEQUENCES)
         # The class of the iterator tells that of the iterable, where it is a subclass or a view.
         user = next((each for each in t.activation.profile.listing[t.activation.index :] if each.memos), None)
-        if not (SEQUENCES and t.may_guess and user and user.memos[0].cls in _LIGHT_ITERATORS):
+        if not (SEQUENCES and t.may_guess and user and _is_light(user.memos[0].cls)):
             yield None
 
 
@@ -110,9 +114,9 @@ def advance(t: Translator, target: int, result: int, operand: int) -> Iterator[W
     for cls in classes if L.reads_layouts else ():
         if cls is enumerate and unpacks_pair:
             yield from (write_enumerated, partial(write_lightly, cls))
-        elif cls is RANGE_ITERATOR or cls in _ITERATED:
+        elif cls is RANGE_ITERATOR or (_is_light(cls) and cls in _ITERATED):
             yield partial(write, cls)
         else:
-            yield partial(write_lightly, cls) if cls in _LIGHT_ITERATORS else None
+            yield partial(write_lightly, cls) if _is_light(cls) else None
     if not (t.trusts_profile and L.reads_layouts):
         yield None

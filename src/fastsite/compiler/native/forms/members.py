@@ -9,7 +9,7 @@ from typing import Any
 
 from ...._fastsite import Function
 from ...ir import Memo
-from ..layout import WORD, L
+from ..layout import WORD, L, basic_size_of, flags_of
 from ..text import FALSE, address_of, pointer_literal
 from ..translator import Translator, Way, ways_of
 from ..values import NUMBER_KINDS, Value, borrowed, fixed_class
@@ -34,7 +34,7 @@ def is_among(t: Translator, kind: str, operand: str, numbers: frozenset[int]) ->
 def expect_classes(t: Translator, owner: Value, memos: list[Memo]) -> str:
     """Guards that a value is an instance of one of the memos' classes, as they were then."""
     cls = memos[0].cls
-    if len(memos) == 1 and not cls.__flags__ & L.heap_type_flag and cls is not ModuleType:
+    if len(memos) == 1 and not flags_of(cls) & L.heap_type_flag and cls is not ModuleType:
         t.expect(owner, cls)
         return t.box(owner)
     return expect_tags(t, owner, frozenset([memo.key for memo in memos]))
@@ -67,8 +67,8 @@ def _values_of(t: Translator, owner: str, cls: type, writing: bool = False) -> s
     """Guards that an instance still keeps its attributes in an array."""
     if t.is_unproven("values", owner):
         if L.values_are_inline:
-            t.guard(t.compare("ne", "i8", t.load("i8", owner, cls.__basicsize__ + L.values_valid), 0))
-            values = t.place(owner, cls.__basicsize__ + WORD)
+            t.guard(t.compare("ne", "i8", t.load("i8", owner, basic_size_of(cls) + L.values_valid), 0))
+            values = t.place(owner, basic_size_of(cls) + WORD)
         else:
             values = t.load("ptr", owner, L.values_pointer)
             if L.values_are_tagged:
@@ -157,8 +157,8 @@ def _way_of(memo: Memo) -> Hashable:
     if memo.of_class or memo.kind == "module":
         return memo.key, memo.of_class
     if memo.offset >= 0:
-        return memo.kind == "slot", memo.offset, memo.kind == "slot" or memo.cls.__basicsize__
-    return memo.kind, id(memo.value), memo.key_count >= 0 and memo.cls.__basicsize__
+        return memo.kind == "slot", memo.offset, memo.kind == "slot" or basic_size_of(memo.cls)
+    return memo.kind, id(memo.value), memo.key_count >= 0 and basic_size_of(memo.cls)
 
 
 def _ways(
