@@ -42,7 +42,7 @@ cdef struct Place:
     int32_t fallback  # an index into Code.binders, or -1
     uint32_t seen    # one bit for each Pair that an operator has met
     MemoTable* memos
-    uint32_t met     # see visits.pxi
+    uint64_t met     # see visits.pxi
     uint8_t first_handler
     PyObject* site   # borrowed from Code.fallback_sites, once it has one
 

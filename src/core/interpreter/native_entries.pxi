@@ -72,7 +72,7 @@ cdef Word leave(Machine* machine, Frame* frame, ExitRow* row, Scalar* spill) noe
         step += 1
     if row.is_failure:
         row.failures += 1
-        note_operands(machine.entry.innermost, machine.resume)
+        note_operands(machine.entry.innermost, machine.resume, False)
         note_failure(machine, frame.body)
     return UNSET
 

@@ -19,7 +19,6 @@ cdef extern from "Python.h":
 cdef extern from "interpreter/native_layout.h":
     bint fs_collection_is_due()
     PyObject* fs_new_range_iterator(int64_t start, int64_t stop, int64_t step)
-    bint fs_compares_by_identity(PyTypeObject*)
 
 cdef enum:
     BALLAST_BYTES = 4 << 20
@@ -166,7 +165,8 @@ cdef double float_quotient(double left, double right) noexcept:
 
 
 cdef int native_truth(Word word) noexcept:
-    return quiet_truth(word)
+    cdef double number
+    return number != 0 if read_float(word, &number) else quiet_truth(word)
 
 
 cdef bint are_equal_only_if_same(PyObject* left, PyObject* right) noexcept:
@@ -225,6 +225,18 @@ cdef PyObject* member_by_memo(Body* body, int64_t index, PyObject* owner, PyObje
     view.listed = <int32_t*>body.places[index].memos
     cdef PyObject* member = read_by_memo(&view, memo, owner, name, &receiver)
     return member if receiver == (owner if is_method else NULL) else NULL
+
+
+cdef int64_t holds_int(PyObject* sequence, int64_t number) noexcept:
+    """For a list or a tuple. -1 if the search meets anything but a small int."""
+    cdef int64_t item
+    cdef Py_ssize_t index
+    for index in range(sequence_size(sequence)):
+        if not fs_read_small_int(sequence_items(sequence)[index], &item):
+            return -1
+        if item == number:
+            return 1
+    return 0
 
 
 cdef bint is_plain(PyObject* obj) noexcept:
@@ -351,6 +363,7 @@ def native_helpers() -> dict[str, int]:
         "float_sin": <uintptr_t><OfOneFloat>sin,
         "float_tan": <uintptr_t><OfOneFloat>tan,
         "free_frame": <uintptr_t>native_free_frame,
+        "holds_int": <uintptr_t>holds_int,
         "incref": <uintptr_t>native_incref,
         "inherited_iterator": <uintptr_t>inherited_iterator,
         "inherited_length": <uintptr_t>inherited_length,

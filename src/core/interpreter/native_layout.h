@@ -112,6 +112,7 @@ static const fs_layout_fact fs_layout_facts[] = {
     {"list_items", offsetof(PyListObject, ob_item)},
     {"list_capacity", offsetof(PyListObject, allocated)},
     {"tuple_items", offsetof(PyTupleObject, ob_item)},
+    {"bytes_data", offsetof(PyBytesObject, ob_sval)},
     {"cell_content", offsetof(PyCellObject, ob_ref)},
     {"method_function", offsetof(PyMethodObject, im_func)},
     {"method_receiver", offsetof(PyMethodObject, im_self)},

@@ -16,7 +16,7 @@ cdef Instruction* perform "fs_perform"(Machine* machine, Frame* frame, Instructi
     if row.is_operator and learn_primitive(frame, pc, row):
         return pc
     if row.shape != TAKES_FRAME or row.handler == DO_UNPACK:
-        note_operands(frame, pc)
+        note_operands(frame, pc, True)
     if row.is_operator and place_of(frame).seen == 1 << PAIR_OTHER:
         if not (answers_for_itself(frame, pc.b) or answers_for_itself(frame, pc.c)):
             pc.handler = DO_OPERATE

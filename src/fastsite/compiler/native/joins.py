@@ -107,6 +107,7 @@ class Joins(Exits):
                 self.full_word(value)
             if outline.hold == Hold.OWNED:
                 self.own(value)
+            assert value.hold <= outline.hold or not value.is_counted
         return value.word or NO_BOX, value.number or zero
 
     def value_for(self, keys: Iterable[Key], outline: Outline) -> Value:

@@ -146,8 +146,8 @@ class Loops(Joins):
             assert outline is not None
             if key[1] < 0:
                 outline = outline._replace(has_number=True, has_word=False, hold=Hold.STATIC)
-            elif may_store:
-                outline = outline._replace(has_word=True, hold=Hold.OWNED)
+            elif self.activation.depth == 0:
+                outline = outline._replace(has_word=True, hold=Hold.OWNED)  # as it comes by way of the entry
             outlines[key] = outline._replace(stored=frozenset([key])) if may_store else outline
         return outlines
 

@@ -8,6 +8,7 @@ from typing import Any
 from ..ir import Instruction
 from .layout import L, offset_of
 from .loops import Loops
+from .profile import LongInt
 from .text import FALSE, TRUE, address_of, float_literal, integer_literal, is_literal
 from .values import NUMBER_KINDS, UNKNOWN, UNSET, Key, Value, constant_value
 
@@ -73,7 +74,7 @@ class Operands(Loops):
 
     def pairs_met(self) -> list[tuple[type, type]]:
         pairs = [pair for pair in self.instruction.seen if pair != (object, object)]
-        if len(pairs) < len(self.instruction.seen):
+        if len(pairs) < len(self.instruction.seen) or LongInt in self.classes_met(0):
             pairs += [pair for pair in product(self.classes_met(0), self.classes_met(1)) if pair not in pairs]
         return pairs
 

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from array import array
+from collections import deque
 from collections.abc import Hashable
+from typing import Any
 
 from ..._fastsite import Code, Function, instruction_visits, native_addresses
 from ..code import locals_at
@@ -12,6 +15,17 @@ from .layout import WORD, L, offset_of
 from .text import pointer_literal
 
 
+class LongInt:
+    """Stands for the class of an int that is too long to unbox."""
+
+
+_NOTED = {"own equality": object, "long int": LongInt, "array.array": array, "collections.deque": deque}
+
+
+def _classes(noted: list[Any]) -> list[type]:
+    return list(dict.fromkeys([_NOTED.get(each, each) for each in noted]))
+
+
 class Profile:
     def __init__(self, code: Code) -> None:
         self.code = code
@@ -19,7 +33,11 @@ class Profile:
         self.listing = instructions(code)
         self.states = frame_states(code)
         visits = instruction_visits(code)
-        self.visited, self.met = [visit[0] for visit in visits], [visit[1:] for visit in visits]
+        self.visited = [visit[0] for visit in visits]
+        self.met = [(_classes(first), _classes(second)) for _, first, second in visits]
+        self.own_equality = {
+            index for index, (_, first, second) in enumerate(visits) if "own equality" in first + second
+        }
         names = [each.operation.name for each in self.listing]
         self.headers = {each.operands[0] for each in self.listing if each.operation.name == "loop"}
         self.is_resumable = "start" in names
@@ -64,7 +82,14 @@ class Profile:
             [(memo.kind, memo.key, memo.form_key, memo.offset, memo.key_count) for memo in instruction.memos]
         )
         epoch = instruction.operation.name == "site" and self.rules_epoch
-        return self.visited[index], epoch, tuple(instruction.seen), *map(tuple, self.met[index]), memos
+        return (
+            self.visited[index],
+            epoch,
+            tuple(instruction.seen),
+            *map(tuple, self.met[index]),
+            index in self.own_equality,
+            memos,
+        )
 
 
 class Activation:

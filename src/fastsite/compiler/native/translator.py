@@ -64,7 +64,7 @@ class Study:
     def __init__(self, code: Code, speculates: bool) -> None:
         self.profiles: dict[Code, Profile] = {}
         self.root = self.profile(code)
-        self.doubts: dict[tuple[int, int], int] = {}  # by the id of a code and an index
+        self.doubts: set[tuple[int, int]] = set()  # by the id of a code and an index
         self.speculates = speculates
         self.assumed: dict[Hashable, Outlines] = {}
         self.not_inlined: set[Hashable] = set()
@@ -126,10 +126,10 @@ class Translator(Operands):
     def trusts_profile(self) -> bool:
         return self.study.speculates and self.activation.profile.has_run
 
-    def doubt(self, index: int | None = None) -> int:
-        """How many earlier versions have failed at an instruction, with nothing new learned there."""
+    def doubt(self, index: int | None = None) -> bool:
+        """Whether an earlier version has failed at an instruction, with nothing new learned there."""
         key = id(self.activation.profile.code), self.activation.index if index is None else index
-        return self.study.doubts.get(key, 0)
+        return key in self.study.doubts
 
     @property
     def may_guess(self) -> bool:
@@ -141,7 +141,7 @@ class Translator(Operands):
         return constant_value(obj)
 
     def is_expected(self, index: int) -> bool:
-        return not self.trusts_profile or self.activation.profile.visited[index] or self.doubt(index) > 0
+        return not self.trusts_profile or self.activation.profile.visited[index] or self.doubt(index)
 
     def view_of(self, access: Access) -> tuple[str, str] | None:
         """In a kernel: where an array's items are, and how many of them can be used in that way."""

@@ -75,7 +75,9 @@ class Value:
 def fixed_class(obj: object) -> type | None:
     """The class of an object, if assigning to `__class__` cannot change it."""
     cls = type(obj)
-    return cls if flags_of(cls) & L.immutable_type_flag and type(cls) is type and not issubclass(cls, ModuleType) else None
+    return (
+        cls if flags_of(cls) & L.immutable_type_flag and type(cls) is type and not issubclass(cls, ModuleType) else None
+    )
 
 
 def constant_value(obj: Any) -> Value:

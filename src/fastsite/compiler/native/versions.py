@@ -60,14 +60,22 @@ class Version:
     def add_doubts(self, study: Study) -> None:
         """Doubts what has failed here without teaching the interpreter anything, since it would fail again."""
         study.doubts.update(self.doubts)
-        failures: Counter[tuple[int, int]] = Counter()
+        failures: Counter[tuple[Code, int]] = Counter()
         for counter, inlined, index, lessons in self.risks:
             code = inlined or study.root.code
             if self.table[counter] and (index < 0 or study.profile(code).lessons(index) == lessons):
-                failures[id(code), index] += self.table[counter]
-        for place, count in failures.items():
+                failures[code, index] += self.table[counter]
+        for (code, index), count in failures.items():
             if count >= LEAST_TELLING_EXITS:
-                study.doubts[place] = study.doubts.get(place, 0) + 1
+                study.doubts.update([(id(code), each) for each in _alike(study, code, index, bool(self.doubts))])
+
+
+def _alike(study: Study, code: Code, index: int, is_second_time: bool) -> list[int]:
+    """One failure hides those after it, so to doubt them one by one could use up all of a function's compilations."""
+    if index < 0 or not is_second_time:
+        return [index]
+    listing = study.profile(code).listing
+    return [each for each, instruction in enumerate(listing) if instruction.operation is listing[index].operation]
 
 
 def compile_version(code: Code, speculate: bool, draft: bool) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
 from typing import Any, TypeVar
 
 from ..layout import L
@@ -41,16 +42,19 @@ def ways_to_call_builtin(
         way()
 
     ways = _WAYS.get((id(function), len(arguments)))
-    for way in ways(t, *arguments) if ways and L.counts_in_line else [None]:
-        if way is None:
-            yield way_to_call_lightly(t, operand, function, arguments)
-            return
-        yield partial(checked, way)
+    inline = list(ways(t, *arguments)) if ways and L.counts_in_line else [None]
+    yield from [partial(checked, way) for way in inline if way]
+    if None in inline or t.doubt():
+        yield way_to_call_lightly(t, operand, function, arguments)
+
+
+def _classes_of(t: Translator, operand: int, position: int) -> list[type]:
+    value = t.peek(operand)
+    return [value.cls] if value and value.cls else t.classes_met(position) or [object]
 
 
 def _for_numbers(t: Translator, operand: int, write: Callable[[type], None]) -> Iterator[Way | None]:
-    value = t.peek(operand)
-    for cls in [value.cls] if value and value.cls else t.classes_met(0) or [object]:
+    for cls in _classes_of(t, operand, 0):
         yield partial(write, cls) if cls in NUMBER_KINDS else None
 
 
@@ -102,16 +106,21 @@ def _from_libm(function: str, t: Translator, operand: int) -> Iterator[Way | Non
 
 
 def _extreme(outcome: int, t: Translator, left: int, right: int) -> Iterator[Way | None]:
-    def write(cls: type) -> None:
-        numbers = [t.expect(t.read(each), cls) for each in (right, left)]
-        other = t.fork(compare_numbers(t, "s" if cls is int else "f", outcome, *numbers))
+    def write(cls: type, other_cls: type) -> None:
+        pairs = [(t.read(right), other_cls), (t.read(left), cls)]
+        if cls is other_cls:
+            numbers = [t.expect(*pair) for pair in pairs]
+        else:
+            numbers = [as_float(t, *pair, exactly=True) for pair in pairs]
+        other = t.fork(compare_numbers(t, "s" if cls is other_cls is int else "f", outcome, *numbers))
         state = t.state.copy()
         t.finish(t.read(right))
         t.go_to(t.activation.index + 1)
         t.block, t.state, t.is_open = other, state, True
         t.finish(t.read(left))
 
-    return _for_numbers(t, left, write)
+    for pair in product(_classes_of(t, left, 0), _classes_of(t, right, 1)):
+        yield partial(write, *pair) if set(pair) <= NUMBER_KINDS.keys() else None
 
 
 _runs(int, 1)(partial(_rounded, None))
@@ -131,7 +140,7 @@ def _ordinal(t: Translator, operand: int) -> Iterator[Way | None]:
         t.guard(t.compare("sge", "i64", number, 0))
         t.finish_number(int, number)
 
-    yield write
+    yield write if t.classes_met(0) == [str] else None
 
 
 @_runs(chr, 1)

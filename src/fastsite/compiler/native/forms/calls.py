@@ -16,7 +16,8 @@ from ..values import UNKNOWN, UNSET, Hold, Value, borrowed, owned
 from .builtins import ways_to_call_builtin
 from .control import needs_attention, take_step
 from .inlining import can_call, can_inline, code_of, inline_call, prepare_call
-from .members import expect_class_itself, member_of_class
+from .items import ways_to_get_item
+from .members import expect_class_itself, expect_classes, member_of_class
 
 MOST_CALLEES = 6
 
@@ -173,6 +174,23 @@ def ways_to_call(
         if L.counts_in_line and (not expected or code_of(expected[0][0])):
             yield partial(write, None, bool(expected and expected[0][1] and not compiled_only))
         yield None
+
+
+@ways_of("getitem")
+def get_item(t: Translator, result: int, container: int, key: int) -> Iterator[Way | None]:
+    def write(memo: Memo) -> None:
+        owner, index = t.read(container), t.read(key)
+        expect_classes(t, owner, [memo])
+        if index.cls is None and t.instruction.binder is not None:
+            with t.when(t.has_tag(t.word(index), 0)):
+                t.guard(t.ask("is_plain", f"ptr {t.word(index)}"))
+        call_compiled(t, member_of_class(t, memo.value), memo.value, [owner, index])
+
+    memos = t.instruction.memos
+    usable = [memo for memo in memos if memo.kind == "method" and can_call(memo.value, 2)][:MOST_CALLEES]
+    yield from [partial(write, memo) for memo in usable]
+    if not (usable and len(usable) == len(memos) and t.classes_met(0) == [object] and t.may_guess):
+        yield from ways_to_get_item(t, container, key)
 
 
 @ways_of("call", "call_method")

@@ -35,18 +35,21 @@ def item_place(t: Translator, sequence: Value, cls: type, index: Value) -> str:
     return t.op(f"getelementptr ptr, ptr {items_of(t, pointer, cls)}, i64 {position}")
 
 
-@ways_of("getitem")
-def get_item(t: Translator, result: int, container: int, key: int) -> Iterator[Way | None]:
+def ways_to_get_item(t: Translator, container: int, key: int) -> Iterator[Way | None]:
     def write(pair: Pair) -> None:
         owner, index = t.read(container), t.read(key)
         if pair[0] is str:
             t.finish(owned(t.obtain("character_at", f"ptr {t.expect(owner, str)}", f"i64 {t.expect(index, int)}"), str))
+        elif pair[0] is bytes:
+            data = t.expect(owner, bytes)
+            place = t.place(data, checked_index(t, t.expect(index, int), t.load("i64", data, L.object_size)))
+            t.finish_number(int, t.op(f"zext i8 {t.load('i8', place, L.bytes_data)} to i64"))
         elif pair[0] is dict:
             t.finish(borrowed(t.obtain("item_in_dict", f"ptr {t.expect(owner, dict)}", f"ptr {t.expect(index, str)}")))
         else:
             t.finish(borrowed(t.load("ptr", item_place(t, owner, pair[0], index))))
 
-    pairs = [*[(cls, int) for cls in (*SEQUENCES[::-1], str)], *_DICT_PAIRS * t.may_guess]
+    pairs = [*[(cls, int) for cls in (*SEQUENCES[::-1], str, bytes)], *_DICT_PAIRS * t.may_guess]
     return ways_by_pairs(t, container, key, pairs, lambda pair: partial(write, pair))
 
 

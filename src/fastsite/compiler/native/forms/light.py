@@ -5,6 +5,7 @@ Such a function does not look at its caller. It may still run other code, such a
 
 from __future__ import annotations
 
+from array import array
 from collections import deque
 from collections.abc import Iterator
 from functools import partial
@@ -14,6 +15,7 @@ from typing import Any
 
 from ...._fastsite import definition_of, super_method
 from ..layout import WORD, L
+from ..profile import LongInt
 from ..text import address_of, pointer_literal
 from ..translator import Translator, Way, ways_of
 from ..values import NUMBER_KINDS, Value, owned
@@ -21,11 +23,11 @@ from .control import needs_attention
 
 MOST_ARGUMENTS = 6
 MOST_COMBINATIONS = 3
-_CLASSES = list, dict, set, frozenset, str, tuple, int, float, bytes, bytearray, deque
+_CLASSES = list, dict, set, frozenset, str, tuple, int, float, bytes, bytearray, deque, array
 # These run what an argument supplies, unless that is of a built-in class too.
 _METHODS_THAT_ITERATE = {"extend", "extendleft", "update", "join", "union", "intersection", "difference", "format"}
-_FUNCTIONS = {id(each) for each in (min, max, sum, abs, round, divmod, hash, len, any, all, pow, format, sorted)}
-_FUNCTIONS |= {id(each) for each in (str, int, float, bool, list, tuple, set, frozenset, dict, range, slice)}
+_FUNCTIONS = {id(each) for each in (min, max, sum, abs, round, divmod, hash, len, ord, any, all, pow, format, sorted)}
+_FUNCTIONS |= {id(each) for each in (str, bytes, int, float, bool, list, tuple, set, frozenset, dict, range, slice)}
 _ON_ANYTHING = {id(each) for each in (id, callable, super_method, enumerate, zip, reversed)}
 
 
@@ -54,7 +56,9 @@ def ways_to_operate(t: Translator, combinations: list[tuple[type, ...]] | None =
     def write(classes: tuple[type, ...]) -> None:
         values = [t.read(operand) for operand in operands]
         for value, cls in zip(values, classes, strict=False):
-            if cls is not object:
+            if cls is LongInt:
+                t.guard(t.has_class(t.box(value), int))
+            elif cls is not object:
                 t.expect(value, cls)
             elif instruction.binder is not None and value.cls not in NUMBER_KINDS:
                 t.guard(t.ask("is_plain", f"ptr {t.box(value)}"))
@@ -69,6 +73,9 @@ def ways_to_operate(t: Translator, combinations: list[tuple[type, ...]] | None =
     if combinations is None:
         combinations = list(product(*[t.classes_met(position) for position in range(min(len(operands), 2))]))
     is_keyed = instruction.operation.name in ("getitem", "setitem", "delitem", "contains", "is_exactly", "extend")
+    if any(LongInt in classes for classes in combinations):
+        # Numbers of either length may come in any order.
+        combinations = list({tuple([LongInt if cls is int else cls for cls in each]): None for each in combinations})
     is_light = all(object not in classes[: 1 if is_keyed else 2] for classes in combinations)
     if is_light and len(combinations) <= MOST_COMBINATIONS and t.trusts_profile and L.counts_in_line:
         yield from [partial(write, classes) for classes in combinations]
@@ -76,9 +83,22 @@ def ways_to_operate(t: Translator, combinations: list[tuple[type, ...]] | None =
         yield None
 
 
-@ways_of("contains", "delitem", "to_tuple", "find_case")
+@ways_of("delitem", "to_tuple", "find_case")
 def _operate(t: Translator, *operands: int) -> Iterator[Way | None]:
     return ways_to_operate(t)
+
+
+@ways_of("contains")
+def _contains(t: Translator, result: int, container: int, item: int) -> Iterator[Way | None]:
+    def write(cls: type) -> None:
+        sequence, number = t.expect(t.read(container), cls), t.expect(t.read(item), int)
+        answer = t.call("i64", "holds_int", f"ptr {sequence}", f"i64 {number}")
+        t.guard(t.compare("sge", "i64", answer, 0))
+        t.finish_number(int, answer)
+
+    if t.classes_met(1) == [int] and L.counts_in_line:
+        yield from [partial(write, cls) for cls in t.classes_met(0) if cls in (list, tuple)]
+    yield from ways_to_operate(t)
 
 
 def _is_light(t: Translator, function: Any) -> bool:

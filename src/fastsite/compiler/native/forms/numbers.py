@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
 
+from ..profile import LongInt
 from ..translator import Translator, Way, ways_of
 from ..values import NUMBER_KINDS, Value, owned
 from .arithmetic import absolute, compare_numbers, float_operation, integer_operation, negative
@@ -25,9 +26,12 @@ def ways_by_pairs(
     known = [value and value.cls for value in (t.peek(left), t.peek(right))]
 
     def fits(pair: Pair) -> bool:
-        return all(cls is None or other in (cls, object) for cls, other in zip(known, pair, strict=True))
+        return all(
+            cls in (None, int if other is LongInt else other) or other is object
+            for cls, other in zip(known, pair, strict=True)
+        )
 
-    if (known[0], known[1]) in possible:
+    if (known[0], known[1]) in possible and not any(LongInt in pair for pair in t.pairs_met()):
         yield way_for(next(filter(fits, possible)))
     elif t.trusts_profile:
         met = [pair for pair in t.pairs_met() if fits(pair)]
@@ -49,9 +53,13 @@ def _ways_to_compare(t: Translator, left: int, right: int, pairs: list[Pair]) ->
 
     if name not in ("eq", "ne"):
         return []
-    if all(type(None) in pair or pair == (bool, bool) for pair in pairs):
-        return [write]
-    return [write, None] if any(object in pair for pair in pairs) else []
+    if t.activation.index in t.activation.profile.own_equality:
+        return [write, None]
+    plain = int, float, str, bool, object, type(None)
+    is_enough = all(
+        set(pair) <= set(plain) and (pair == (bool, bool) or {object, type(None)} & set(pair)) for pair in pairs
+    )
+    return [write] if is_enough else []
 
 
 def as_float(t: Translator, value: Value, cls: type, exactly: bool = False) -> str:
