@@ -31,7 +31,7 @@ def fields_given_to(node: Node, cls: Any) -> tuple[Node, ...]:
     if not (isinstance(made, New) and made.cls is cls and is_flat(cls)):
         return ()
     given: Any = made.arguments
-    types = [field.type for field in made.cls.fields]  # type: ignore[attr-defined]
+    types = [field.type for field in made.cls.fields]
     return given if [getattr(each, "type", None) for each in given] == types else ()
 
 
