@@ -332,6 +332,13 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
             if likely(word_at(frame, pc.b)[0] != UNSET):
                 pc += 1
                 continue
+        elif handler == DO_CAST:
+            fs_case(handler)
+            word = word_at(frame, pc.b)[0]
+            if is_pointer(word) and word_of(<PyObject*>type_of(pointer_in(word))) == word_at(frame, pc.c)[0]:
+                put_result(frame, pc, word_of(new_ref(pointer_in(word))))
+                pc += 1
+                continue
         elif handler == DO_LOAD_FREE:
             fs_case(handler)
             if not FS_FREE_THREADED and cell_content(free_cell(frame, pc.b)) != NULL:

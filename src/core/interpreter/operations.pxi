@@ -18,7 +18,7 @@ cdef enum Handler:
     DO_EXIT, DO_NOTHING, DO_JUMP, DO_LOOP, DO_JUMP_TABLE, DO_CALL, DO_CALL_METHOD, DO_RETURN
     DO_SITE, DO_SITE_MEMO, DO_SITE_FIELD, DO_SITE_STORE, DO_SITE_METHOD, DO_SITE_CALL
     DO_ADVANCE, DO_YIELD, DO_DELEGATE, DO_LOAD_ELEMENT, DO_STORE_ELEMENT, DO_LOAD_FIELD, DO_LOAD_ITEM_FIELD
-    DO_MOVE, DO_MOVE_SCALAR, DO_CLEAR, DO_CHECK_SET, DO_LOAD_FREE, DO_CURRENT_FUNCTION
+    DO_MOVE, DO_MOVE_SCALAR, DO_CLEAR, DO_CHECK_SET, DO_CAST, DO_LOAD_FREE, DO_CURRENT_FUNCTION
     DO_LOAD_CELL, DO_STORE_CELL, DO_QUIET_HELPER
     DO_JUMP_IF, DO_JUMP_UNLESS, DO_JUMP_IF_SAME, DO_JUMP_UNLESS_SAME
     DO_JUMP_LT, DO_JUMP_LE, DO_JUMP_EQ, DO_JUMP_NE, DO_JUMP_UINTS, DO_JUMP_FLOATS
@@ -289,7 +289,7 @@ cdef int define_operations() except -1:
     on_objects("delattr", b"oo", <void*>delete_member)
     on_objects("is_instance", b"Ioo", <void*>PyObject_IsInstance)
     on_objects("is_exactly", b"Ioo", <void*>is_exactly)
-    on_objects("cast", b"Ooo", <void*>cast_object)
+    on_objects("cast", b"Ooo", <void*>cast_object, DO_CAST)
     on_objects("iter", b"Oo", <void*>PyObject_GetIter)
     on_frame("make_tuple", b"O*", <void*>do_make_tuple, DO_QUIET_HELPER)
     on_frame("make_list", b"O*", <void*>do_make_list, DO_QUIET_HELPER)
