@@ -369,12 +369,12 @@ cdef int define_operations() except -1:
 
 def operation_table() -> dict[str, Operation]:
     """Every operation of the IR, by name. The compiler asks for this as it is imported, before it assembles code."""
-    global empty_function
-    made = eval("lambda: None", {})
+    global empty_function, refusing_code
+    made, refusing = eval("(lambda: None), (lambda: undefined).__code__", {})
     check_layouts()
     with cython.critical_section(OPERATIONS):
         if not OPERATIONS:
-            empty_function = made
+            empty_function, refusing_code = made, refusing
             set_up_python_frames()
             define_operations()
     return dict(OPERATIONS)

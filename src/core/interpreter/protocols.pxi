@@ -9,6 +9,7 @@ cdef extern from *:
         ((PyTypeObject *)cls)->tp_as_async = &slots;
     }
     """
+    PyObject* imported_modules "PyImport_GetModuleDict"()
     void fs_set_await_slot(object cls, object (*slot)(object))
 
 
@@ -153,12 +154,19 @@ cdef class CompiledCoroutine(Resumable):
 
 
 cdef int report_never_awaited(CompiledCoroutine coroutine) except -1:
+    """As in CPython, `warnings` does it if it can, since it also shows the origin."""
+    report = getattr((<object>imported_modules()).get("warnings"), "_warn_unawaited_coroutine", None)
+    if report is not None:
+        try:
+            report(coroutine)
+            return 0
+        except RuntimeWarning:
+            raise
+        except Exception as error:
+            fs_restore_error(new_ref(<PyObject*>error))
+            report_unraisable(<PyObject*>coroutine)
     name = coroutine.__qualname__
-    if coroutine.origin is None:
-        return warn(RuntimeWarning, 1, b"coroutine '%S' was never awaited", <PyObject*>name)
-    import warnings
-    warnings._warn_unawaited_coroutine(coroutine)  # which CPython calls too, to show the origin
-    return 0
+    return warn(RuntimeWarning, 1, b"coroutine '%S' was never awaited", <PyObject*>name)
 
 
 cdef object new_coroutine_iterator(Resumable coroutine):

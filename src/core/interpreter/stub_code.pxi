@@ -8,8 +8,9 @@ cdef enum:
     MOST_UNITS_IN_ENTRY = 8
     LONG_FORM = 0x80 | 14 << 3  # begins an entry of CPython's table of locations: see its InternalDocs/code_objects.md
 
-# The `co_names` by which a stub is known.
-STUB_NAMES = ("<compiled>",)
+# The `co_names` by which a stub is known. Whoever runs a function's `__code__` reads it in a NameError.
+STUB_NAMES = ("<the body of a compiled function, which CPython cannot run>",)
+cdef object refusing_code = None
 
 
 cdef int write_varint(bytearray table, unsigned int number) except -1:
@@ -38,26 +39,27 @@ cdef inline int units_before_instructions() except -1:
     return len(empty_function.__code__.co_code) // CODE_UNIT
 
 
-cdef object new_stub(dict fields, object start, list spans):
+cdef object new_stub(dict fields, object start, list spans, object model=None):
     """`fields` are as for `CodeType.replace`. The function begins at the Span `start`."""
     cdef bytearray table = bytearray()
-    cdef bytes beginning = empty_function.__code__.co_code
-    cdef int line = start[1], units = units_before_instructions()
+    model = model or empty_function.__code__
+    cdef bytes beginning = model.co_code
+    cdef int line = start[1], units = len(beginning) // CODE_UNIT
     current = start
     for span in spans:
         if span is not current:
             line, current, units = write_locations(table, current, line, units), span, 0
         units += 1
     write_locations(table, current, line, units)
-    return empty_function.__code__.replace(
+    return model.replace(
         co_code=beginning + beginning[len(beginning) - CODE_UNIT :] * len(spans), co_linetable=bytes(table),
         co_filename=start[0], co_firstlineno=start[1], co_names=STUB_NAMES, **fields,
     )
 
 
 def make_stub(dict fields not None, object start, /) -> object:
-    """A code object with these fields, at a position. A call of it binds arguments, and does nothing else."""
-    return new_stub(fields, start, [])
+    """A code object with these fields, at a position. A call of it binds arguments, and then raises."""
+    return new_stub(fields, start, [], refusing_code)
 
 
 cdef object span_at(Code code, int index):

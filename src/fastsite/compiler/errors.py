@@ -26,6 +26,8 @@ class Errors:
             model(*args, **kwargs)
         except TypeError as error:
             return TypeError(*error.args)
+        except NameError:  # The arguments did fit.
+            pass
         return TypeError(f"the defaults of {function.__qualname__}() changed during the call")
 
     def unset_variable(self, name: str, in_closure: bool) -> BaseException:
@@ -33,7 +35,7 @@ class Errors:
         unset = "where it is not associated with a value"
         if in_closure:
             return NameError(f"cannot access free variable {name!r} {unset} in enclosing scope", name=name)
-        return UnboundLocalError(f"cannot access local variable {name!r} {unset}", name=name)
+        return UnboundLocalError(f"cannot access local variable {name!r} {unset}")
 
     def undefined_global(self, name: str) -> BaseException:
         """A global variable is read or deleted, and there is none of that name."""

@@ -59,7 +59,7 @@ def _fields(function: Lambda, grouped: Parameters) -> dict[str, Any]:
 
 
 def signature_stub(function: Lambda) -> CodeType:
-    """A code object with the parameters and flags of a lambda. A call of it binds arguments, and nothing else."""
+    """A code object with the parameters and flags of a lambda. A call of it binds arguments, and then raises."""
     fields = _fields(function, group_parameters(function))
     fields["co_flags"] |= _OPTIMIZED
     fields["co_freevars"] = tuple([variable.name for variable in scope_of(function).free])

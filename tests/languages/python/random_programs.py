@@ -25,14 +25,14 @@ NUMBER_FORMS = [
     *["({number} if {test} else {number})", "({number} or {number})", "({number} and {number})", "log({number})"],
     *["len({items})", "sum({items})", "{list_name}[{index}]", "box.n", "table.get({index}, {number})", "({test})"],
     *["max({number}, {number})", "(lambda i, j={number}: {inner_number})({number})", "{walrus}", "{call}"],
-    *["sum({inner_number} for {number_name} in {iterable})", "abs({number})", "{suspension}"],
+    *["sum({inner_number} for {loop_name} in {iterable})", "abs({number})", "{suspension}"],
 ]
 LIST_FORMS = [
     *["[{number}, {number}]", "[*{items}, {number}][:4]", "{list_name}[{index}:][:3]", "{list_name}[::-1][:3]"],
-    *["[{inner_number} for {number_name} in {iterable} if {inner_test}]", "list(range({index}))", "sorted({items})"],
-    *["[i + j for i in {iterable} for j in range(2) if {inner_test}]", "[1, 2, 3]", "list(({number}, {number}))"],
-    "[f() for f in [lambda: {inner_number} for {number_name} in {iterable}]]",
-    "list({{{number_name} % 3: {inner_number} for {number_name} in {iterable}}}.values())",
+    *["[{inner_number} for {loop_name} in {iterable} if {inner_test}]", "list(range({index}))", "sorted({items})"],
+    *["[m + n for m in {iterable} for n in range(2) if {inner_test}]", "[1, 2, 3]", "list(({number}, {number}))"],
+    "[f() for f in [lambda: {inner_number} for {loop_name} in {iterable}]]",
+    "list({{{inner_number} % 3: {inner_number} for {loop_name} in {iterable}}}.values())",
 ]
 THING_FORMS = [
     *["{number}", "{items}", "None", "'text'", "{spy}", "({spy} + {thing})", "({thing} * {spy})", "(-{spy})"],
@@ -109,6 +109,10 @@ class Writer:
     def number_name(self):
         return self.pick(NUMBERS)
 
+    def loop_name(self):
+        # From 3.12, CPython loses a free variable that is also the variable of a comprehension.
+        return "n" if self.is_restricted else self.number_name()
+
     def list_name(self):
         return self.pick(LISTS)
 
@@ -151,7 +155,10 @@ class Writer:
     def suspension(self):
         forms = {
             "generator": ["((yield {number}) or 1)", "((yield from {items}) or 2)"],
-            "coroutine": ["(await pause({number}))", "sum([{inner_number} async for i in stream({iterable})])"],
+            "coroutine": [
+                "(await pause({number}))",
+                "sum([{inner_number} async for {loop_name} in stream({iterable})])",
+            ],
         }
         return self.pick(["{number}"] if self.is_restricted else forms.get(self.kind, ["{number}"]))
 

@@ -149,5 +149,10 @@ def test_wrong_arguments():
         translate(ast.parse("1", mode="eval"))
     with pytest.raises(TypeError, match="lineno"):
         translate(ast.Module([ast.Pass()], []))
-    with pytest.raises(SyntaxError if sys.version_info >= (3, 11, 4) else ValueError, match="null bytes"):
-        translate("x = 1\0")
+
+
+@pytest.mark.skipif(sys.version_info < (3, 11, 4), reason="a ValueError")
+@pytest.mark.parametrize("source", ["x = 1\ny\0", b"x = 1\ny\0"])
+def test_a_null_byte_has_a_position(source):
+    with pytest.raises(SyntaxError, match=r"null bytes \(null.py, line 2\)"):
+        translate(source, "null.py")

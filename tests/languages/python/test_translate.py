@@ -3,7 +3,9 @@
 import ast
 import codecs
 import gc
+import types
 import weakref
+from collections.abc import Awaitable
 
 import pytest
 
@@ -77,6 +79,29 @@ def test_operations_are_messages_to_python():
 def test_work_that_is_not_done(statement, absent):
     function = run(f"def f(a, b):\n    {statement}\nf")
     assert absent not in disassemble(function.code)
+
+
+def test_cpython_cannot_be_made_to_run_a_function_that_has_no_bytecode():
+    function, other = run("(lambda x: x), (lambda x: -x)")
+    with pytest.raises(NameError, match="the body of a compiled function, which CPython cannot run"):
+        types.FunctionType(function.__code__, {})(1)
+    with pytest.raises(ValueError, match="cannot be replaced"):
+        function.__code__ = (lambda x: -x).__code__
+    with pytest.raises(ValueError, match="cannot be replaced"):
+        function.__code__ = other.__code__
+
+
+def test_a_generator_can_be_made_a_coroutine():
+    pause = run("import types\n@types.coroutine\ndef pause(): return (yield 1)\npause")
+
+    async def host():
+        return await pause()
+
+    waiting = host()
+    assert waiting.send(None) == 1
+    with pytest.raises(StopIteration, match="sent"):
+        waiting.send("sent")
+    assert not isinstance(run("(x for x in ())"), Awaitable)
 
 
 def test_a_module_is_freed():

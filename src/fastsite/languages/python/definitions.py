@@ -10,10 +10,10 @@ from .base import NONE, Steps
 from .functions import docstring_of
 from .names import Names
 from .scopes import annotations_of, type_parameters_of
-from .support.classes import ClassUnderWay
+from .support.classes import begin_class
 from .support.type_parameters import generic_base
 
-_BEGIN_CLASS = E.constant(ClassUnderWay)
+_BEGIN_CLASS = E.constant(begin_class)
 
 
 class DefinitionTranslator(AnnotationTranslator):

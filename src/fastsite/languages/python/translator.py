@@ -55,6 +55,11 @@ def translate(
         tree: Any = source if isinstance(source, ast.AST) else ask_python(source, ast.PyCF_ONLY_AST)
     except (MemoryError, RecursionError) as error:  # which is how the parser reports a full stack
         raise SyntaxError("the code is nested too deeply for Python's parser", (filename, 1, 1, None)) from error
+    except SyntaxError as error:
+        if error.filename is None:  # as for a null byte, which the parser reports with no position
+            text = source.decode("latin-1") if isinstance(source, bytes) else str(source)
+            error.filename, error.lineno = filename, text.partition("\0")[0].count("\n") + 1
+        raise
     # A tree that was not parsed here may be malformed, and may have any positions.
     is_checked = tree is source or mode in ("eval", "single")
     if is_checked:

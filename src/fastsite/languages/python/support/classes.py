@@ -67,6 +67,11 @@ class ClassUnderWay:
         return cls
 
 
+# An error in the keywords of a class statement names the function that was called.
+begin_class = partial(ClassUnderWay)
+vars(begin_class).update(__module__="builtins", __qualname__="__build_class__")
+
+
 def _module_name(namespace: Any, body: Any) -> object:
     for names in namespace, body.__globals__, body.__builtins__:
         if (name := look_up(names, "__name__")) is not MISSING:
