@@ -298,7 +298,7 @@ def transcript(source, run):
         warnings.simplefilter("ignore")
         try:
             run(source, world.namespace())
-        except Exception as error:
+        except (Exception, BaseExceptionGroup) as error:
             world.failed(error)
     return world.entries[:]
 
