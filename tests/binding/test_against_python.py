@@ -153,6 +153,8 @@ scripts = {
 }
 
 
+# Each example compiles functions of its own, which is too slow to do many times in the native tier.
+@pytest.mark.interpreted
 @pytest.mark.parametrize("send", [from_python, from_tree])
 @settings(max_examples=max(60, settings().max_examples // 3))
 @given(**scripts)
@@ -160,12 +162,20 @@ def test_every_message_is_pythons(send, layout, chosen, script):
     compare(send, fs.python, layout, chosen, script)
 
 
+@settings(max_examples=max(4, settings().max_examples // 100))
+@given(**scripts)
+def test_every_tier_is_pythons(layout, chosen, script):
+    compare(from_tree, fs.python, layout, chosen, script)
+
+
+@pytest.mark.interpreted
 @settings(max_examples=max(15, settings().max_examples // 10))
 @given(**scripts)
 def test_pythons_guards_pass_the_checking_mode(layout, chosen, script):
     compare(from_python, fs.Language(private_members=True, checking=True), layout, chosen, script)
 
 
+@pytest.mark.interpreted
 @settings(max_examples=max(40, settings().max_examples // 4))
 @given(**scripts)
 def test_extensions_of_another_class_change_nothing(layout, chosen, script):
