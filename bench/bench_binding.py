@@ -135,7 +135,11 @@ def test_1000_at_one_site(race, case, caller):
             return loop("f(x)", make(count), f=language.site(message))
         return tree_loop(lambda x: send(message, x, language=language), make(count))
 
-    race({"fastsite": side(1000), "4 at the site": side(4), "(1 at the site)": side(1)}, {"4 at the site": 0.5}, CALLS)
+    sides = {"fastsite": side(1000), "4 at the site": side(4), "(1 at the site)": side(1)}
+    if make is callees:
+        functions = [define(f"def f(): return {number}")["f"] for number in range(1000)]
+        sides["(CPython with 1,000)"] = loop("x()", in_random_order(functions))
+    race(sides, {"4 at the site": 0.5}, CALLS)
 
 
 @pytest.mark.parametrize("count", COUNTS)
@@ -158,9 +162,10 @@ def test_add_site_from_python(race, values):
     race({name: loop("f(x, x)", inputs, f=f) for name, f in sides.items()}, {"operator": 1 / 1.1}, per=CALLS)
 
 
-def test_site_of_an_overloaded_function(race):
+@pytest.mark.parametrize("classes", [1, 2])
+def test_site_of_an_overloaded_function(race, classes):
     source = "@dispatch\ndef f(x: int): pass\n@dispatch\ndef f(x: str): pass"
-    overloaded, inputs = define(source, dispatch=fs.dispatch)["f"], in_random_order([1, "a"])
+    overloaded, inputs = define(source, dispatch=fs.dispatch)["f"], in_random_order([1, "a"][:classes])
     sides = {"fastsite": fs.python.site(M.Invoke()), "operator.call": operator.call}
     race({name: loop("f(g, x)", inputs, f=f, g=overloaded) for name, f in sides.items()}, {"operator.call": 1}, CALLS)
 
@@ -248,9 +253,7 @@ def test_memory_left_by_a_million_keys(record):
             fs.Fields(fs.Expando())[f"key {count} {number}"] = number
 
     def measure():
-        return {
-            "fastsite": max(1, bytes_kept(lambda: use(10**6))),
-            "(100,000 keys)": bytes_kept(lambda: use(10**5)),
-        } | {"a byte for ten keys": 10**5}
+        fewer, million = (bytes_kept(lambda count=count: use(count)) for count in (10**5, 10**6))
+        return {"fastsite": million, "(100,000 keys)": fewer, "a byte for ten keys": 10**5}
 
     record(measure, {"a byte for ten keys": 1}, "bytes")

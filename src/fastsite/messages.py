@@ -39,11 +39,11 @@ class Message:
     """What a site's arguments are. A name with a star stands for any number."""
 
     def __init__(self) -> None:
-        if type(self) is Message:
-            raise TypeError("Message is only the base of the twelve, and not one of the messages")
         self._set()
 
     def _set(self, *values: object) -> None:
+        if not hasattr(self, "method"):
+            raise TypeError(f"{type(self).__name__} is only a base, and not one of the messages")
         object.__setattr__(self, "_values", values)
         object.__setattr__(self, "_hash", hash((self.method, values)))
 

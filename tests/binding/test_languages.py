@@ -163,6 +163,8 @@ class TestLanguage:
             (lambda request, x: request.fail("words"), TypeError, "needs an exception class"),
             (lambda request, x: request.require(True), TypeError, "takes a Guard"),
             (lambda request, x: fs.MetaObject(E.neg(x.expression)).type, TypeError, "not known yet"),
+            (lambda request, x: E.neg(x), fs.BindingError, "use the operand's expression"),
+            (lambda request, x: request.fail(ValueError, x), ValueError, "^1$"),
             (lambda request, x: x.read_field("a"), TypeError, "Shaped"),
         ],
     )
@@ -330,6 +332,13 @@ class TestExtensions:
         assert site("abc") == 3
         language.extend(object, "SIZE", 0)
         assert (site(1), outcome(site, "abc")[0]) == (0, fs.AmbiguousMemberError)
+
+    def test_go_by_the_identity_of_classes(self):
+        language, all_equal = fs.Language(), new_class("AllEqual", type, __eq__=lambda a, b: True)
+        extended, other = all_equal("A", (), {}), all_equal("B", (), {})
+        language.extend(extended, "x", 1)
+        site = language.site(M.GetMember("x"))
+        assert site(extended()) == 1 and outcome(site, other())[0] is AttributeError
 
     def test_do_not_keep_the_class_alive(self):
         language, cls = fs.Language(), new_class()

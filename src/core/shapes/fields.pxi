@@ -39,6 +39,10 @@ cdef class FieldView:
 cdef class OpenShaped(Shaped):
     """Its fields take the part that `__dict__` has in an ordinary object."""
 
+    def __init__(self, members=None, /, **more):
+        for name, value in (more if members is None else dict(members, **more)).items():
+            set_field(self, field_name(name), value)
+
     def __getattribute__(self, name):
         value = NO_MEMBER if class_takes(self, name) else get_field(self, field_name(name), NO_MEMBER)
         return PyObject_GenericGetAttr(self, name) if value is NO_MEMBER else value

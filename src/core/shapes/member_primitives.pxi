@@ -103,9 +103,7 @@ cdef PyObject* run_call_member(PyObject* self, Arguments args, size_t nargsf, Py
 cdef PyObject* look_method_up(PyObject* borrowed, Arguments args, size_t nargsf, PyObject* kwnames) except NULL:
     cdef Primitive self = <Primitive>borrowed
     cdef PyObject* method = NULL
-    if unlikely(PyVectorcall_NARGS(nargsf) == 0):
-        raise TypeError(f"{self!r} needs a positional argument")
-    check_stack()
+    check_call(borrowed, PyVectorcall_NARGS(nargsf))
     consider_learning(self, args[0])
     cdef int skipped = not fs_find_method(args[0], <PyObject*>self.name, &method)
     return NULL if method == NULL else call_owned(method, args + skipped, PyVectorcall_NARGS(nargsf) - skipped, kwnames)

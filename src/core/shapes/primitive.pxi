@@ -255,16 +255,24 @@ cdef object run_set_item(Primitive self, Arguments args, size_t nargsf, PyObject
     return <object>args[2]
 
 
-cdef PyObject* run_call(Primitive self, Arguments args, size_t nargsf, PyObject* kwnames) except NULL:
-    if unlikely(PyVectorcall_NARGS(nargsf) == 0):
-        raise TypeError(f"{self!r} needs a positional argument")
-    if not fs_stack_is_surely_fine() and fs_stack_is_low():
-        fs_raise_stack_overflow()
-    callee = None
-    if self.kind == PRIMITIVE_CALL_WITH_REST:
-        callee = self.subject
-    else:
-        callee = referent_or_none(<PyObject*>self.subject) if self.kind == PRIMITIVE_CALL_WEAKLY else None
-        if callee is None:
-            callee = <object>args[0]
-    return fs_call(<PyObject*>callee, args + 1, PyVectorcall_NARGS(nargsf) - 1, kwnames)
+cdef PyObject* run_call(PyObject* self, Arguments args, size_t nargsf, PyObject* kwnames) noexcept:
+    cdef Py_ssize_t nargs = PyVectorcall_NARGS(nargsf)
+    if unlikely(nargs == 0 or not fs_stack_is_surely_fine()) and (<CallCheck>check_call)(self, nargs) < 0:
+        return NULL
+    cdef PrimitiveKind kind = (<Primitive>self).kind
+    cdef PyObject* subject = <PyObject*>(<Primitive>self).subject
+    cdef PyObject* callee = fs_referent(subject) if kind == PRIMITIVE_CALL_WEAKLY else NULL
+    if callee == NULL:
+        callee = new_ref(subject if kind == PRIMITIVE_CALL_WITH_REST else args[0])
+    cdef PyObject* result = fs_call(callee, args + 1, nargs - 1, kwnames)
+    decref(callee)
+    return result
+
+
+ctypedef int (*CallCheck)(PyObject*, Py_ssize_t) noexcept
+
+
+cdef int check_call(PyObject* self, Py_ssize_t nargs) except -1:
+    if nargs == 0:
+        raise TypeError(f"{<object>self!r} needs a positional argument")
+    return check_stack()

@@ -48,7 +48,7 @@ cdef PyObject* call_by_plan(
     cdef Py_ssize_t nargs = PyVectorcall_NARGS(nargsf)
     cdef RuleData* rule = NULL
     if likely(table.plans != table.plans_end and table.plans.span <= nargs):
-        rule = <RuleData*>fs_load(slot_at(table, hash_plainly(table.plans, hash_shape(nargs, NULL), args), 0))
+        rule = <RuleData*>fs_load(slot_at(table, hash_quickly(table.plans, hash_shape(nargs, NULL), args), 0))
         if likely(rule != NULL and simply_holds(rule, args, nargs)):
             return run_rule(site, cache, rule, readers, args, nargsf, NULL)
     return retry_guess(site, args, nargsf, cache, rule, readers)

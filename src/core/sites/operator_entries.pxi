@@ -10,6 +10,7 @@ cdef extern from "Python.h":
     PyObject* subtract_objects "PyNumber_Subtract"(PyObject*, PyObject*)
     PyObject* multiply_objects "PyNumber_Multiply"(PyObject*, PyObject*)
     PyObject* join_strings "PyUnicode_Concat"(PyObject*, PyObject*)
+    PyObject* int_object "PyLong_FromLong"(long)
     PyObject* float_object "PyFloat_FromDouble"(double)
     double float_value "PyFloat_AS_DOUBLE"(PyObject*)
 
@@ -22,11 +23,11 @@ cdef PyObject* enter_built_in(PyObject* callee, Arguments args, size_t nargsf, P
 
 @cython.callspec("Py_ALWAYS_INLINE")
 cdef inline PyObject* calculate(char op, PyObject* left, PyObject* right) noexcept:
-    cdef int64_t a, b
+    cdef size_t a, b
     cdef double x, y
     if type_of(left) == type_of(right):
-        if op != c'*' and fs_read_small_int(left, &a) and fs_read_small_int(right, &b):
-            return fs_new_int(a + b if op == c'+' else a - b)
+        if op != c'*' and fs_read_small_index(left, &a) and fs_read_small_index(right, &b):
+            return int_object(<long>(a + b if op == c'+' else a - b))
         if type_of(left) == <PyTypeObject*>float:
             x, y = float_value(left), float_value(right)
             return float_object(x + y if op == c'+' else x - y if op == c'-' else x * y)

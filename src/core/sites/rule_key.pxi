@@ -77,7 +77,7 @@ cdef inline uint64_t hash_plainly(KeyPlan* plan, uint64_t seed, Arguments args) 
         seed += hash_type_at(fs_lowest_bit(later_types), args)
         later_types &= later_types - 1
     while identities:
-        seed = mix(seed, <uintptr_t>args[fs_lowest_bit(identities)])
+        seed += <uintptr_t>args[fs_lowest_bit(identities)] * weight_of(fs_lowest_bit(identities))
         identities &= identities - 1
     while forms:
         seed += form_of(args[fs_lowest_bit(forms)]) * weight_of(fs_lowest_bit(forms))
@@ -88,6 +88,15 @@ cdef inline uint64_t hash_plainly(KeyPlan* plan, uint64_t seed, Arguments args) 
             seed = mix(seed, hash_atom(args[fs_lowest_bit(atoms)], base))
         atoms &= atoms - 1
     return seed
+
+
+@cython.callspec("Py_ALWAYS_INLINE")
+cdef inline uint64_t hash_quickly(KeyPlan* plan, uint64_t seed, Arguments args) noexcept:
+    """`hash_plainly`, with no loop for the usual plans of a message: more than a class of the first operand alone."""
+    if unlikely(plan.atoms or plan.types > FIRST_POSITIONS or plan.identities | plan.forms != 1):
+        return hash_plainly(plan, seed, args)
+    seed += hash_first_types(plan.types, args) + (<uintptr_t>args[0] if plan.identities else 0) * weight_of(0)
+    return seed + form_of(args[0]) * weight_of(0) if plan.forms else seed
 
 
 cdef bint hash_call(uint64_t* result, KeyPlan* plan, Arguments args, Py_ssize_t nargs, PyObject* kwnames) except -1:

@@ -6,11 +6,12 @@ import weakref
 from typing import TYPE_CHECKING, Any
 
 from .. import expr as E
-from .._fastsite import Binder, Call, Guard, Primitive, Rule
+from .._fastsite import Binder, BindingError, Call, Guard, Primitive, Rule
 from .._pickling import stored
 from ..compiler import compile
 from ..messages import Binary, Message
 from .checking import checked_rule
+from .metaobject import MetaObject
 from .python_forms import plain_form
 from .request import Binding, Request
 from .sameness import is_same_tree
@@ -70,6 +71,8 @@ class MessageBinder(Binder):
     def _target(self, tree: E.Node, binding: Binding) -> Target:
         if (target := simple_target(tree, binding.parameters)) is not None:
             return target
+        if any(type(part) is E.Constant and issubclass(type(part.value), MetaObject) for part in E.walk(tree)):
+            raise BindingError(f"{self!r} has an operand itself in its tree: use the operand's expression")
         # Most binders give the same tree for class after class, and comparing it costs far less than compiling it.
         function = E.lambda_(binding.parameters, tree, name=f"<{self.message!r}>")
         last = self._last_compiled and self._last_compiled()

@@ -9,6 +9,8 @@ from .._explain import name_of
 from .._fastsite import Binder, BindingError, Call, Function, Rule
 from .sameness import Likeness
 
+__guest_helpers__ = True
+
 
 def checked_rule(bind: Callable[[Call], Rule], call: Call, author: str) -> Rule:
     """The rule for the call, with a target that first asks `bind` what it would say now."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from reprlib import recursive_repr
 from typing import TYPE_CHECKING, Any
 
@@ -58,14 +58,6 @@ class Expando(OpenShaped):
     __module__ = "fastsite"
     __meta_object__ = ExpandoMetaObject
     __hash__ = None  # type: ignore[assignment]
-
-    def __init__(self, members: Mapping[str, Any] | Iterable[tuple[str, Any]] = (), /, **more: Any) -> None:
-        if members:
-            Fields(self).update(members)
-        if more:
-            fields = Fields(self)
-            for name, value in more.items():
-                fields[name] = value
 
     def __eq__(self, other: object) -> bool:
         return Fields(self) == Fields(other) if isinstance(other, Expando) else NotImplemented

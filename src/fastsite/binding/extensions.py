@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from types import FunctionType, MethodType
 from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import ref
 
 from .. import expr as E
 from .._fastsite import Function, class_lookup
@@ -24,11 +24,13 @@ def concerns(name: str, message: Message) -> bool:
 
 class Extensions:
     def __init__(self) -> None:
-        self.by_class: WeakKeyDictionary[type, dict[str, Any]] = WeakKeyDictionary()
+        # By address, since a metaclass may have its own idea of equality. An entry goes with its class.
+        self.by_class: dict[int, tuple[ref[type], dict[str, Any]]] = {}
         self.names: frozenset[str] = frozenset()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return stored("extensions", Extensions, (), list(self.by_class.items()))
+        entries = [(watch(), members) for watch, members in self.by_class.copy().values()]
+        return Extensions, (), [(cls, members) for cls, members in entries if cls is not None]
 
     def __setstate__(self, state: list[tuple[type, dict[str, Any]]]) -> None:
         for cls, members in state:
@@ -36,8 +38,10 @@ class Extensions:
                 self.add(cls, name, member)
 
     def add(self, cls: type, name: str, member: object) -> None:
-        # Each table is replaced, so that a bind in another thread can go on reading the old one.
-        self.by_class[cls] = {**self.by_class.get(cls, {}), name: member}
+        by_class, key = self.by_class, id(cls)
+        if key not in by_class:
+            by_class[key] = ref(cls, lambda _: by_class.pop(key, None)), {}
+        by_class[key][1][name] = member
         self.names |= {name}
 
     def concern(self, message: Message) -> bool:
@@ -49,8 +53,8 @@ class Extensions:
         """The member for the nearest of the class's ancestors that has one."""
         if name in self.names:
             for base in cls.__mro__:
-                if (member := self.by_class.get(base, {}).get(name, NO_EXTENSION)) is not NO_EXTENSION:
-                    return member
+                if (entry := self.by_class.get(id(base))) is not None and name in entry[1]:
+                    return entry[1][name]
         return NO_EXTENSION
 
     def names_for(self, cls: type) -> list[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import builtins
 from functools import cache
-from types import FunctionType
+from types import FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 from .. import expr as E
@@ -31,7 +31,8 @@ def positional_parameter(position: int) -> E.Parameter:
 
 
 def _never_changes(value: object) -> bool:
-    return bool(type(value).__flags__ & _IMMUTABLE_TYPE) and not isinstance(value, (type, FunctionType, Shaped))
+    cls = type(value)
+    return bool(cls.__flags__ & _IMMUTABLE_TYPE) and not issubclass(cls, (type, FunctionType, ModuleType, Shaped))
 
 
 class MetaObject:

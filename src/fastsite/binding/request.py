@@ -110,7 +110,7 @@ class Request:
             return E.throw(E.call(self.language.error, self.message, *positional))
         if not callable(make_error):
             raise TypeError(f"fail() needs an exception class or a function that makes one, not {make_error!r}")
-        return E.throw(E.call(make_error, *args))
+        return E.throw(E.call(make_error, *[arg.expression if isinstance(arg, MetaObject) else arg for arg in args]))
 
     def _fall_back_past_python(self) -> E.Node:
         """For an object whose special method is known to have no answer."""

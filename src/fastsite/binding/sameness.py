@@ -24,7 +24,7 @@ def is_same_constant(a: Any, b: Any) -> bool:
         return a.__func__ is b.__func__ and a.__self__ is b.__self__
     if type(a) is tuple:
         return len(a) == len(b) and all(map(is_same_constant, a, b))
-    return (type(a) in _ATOMS or type(a) is BuiltinMethodType or isinstance(a, Message)) and bool(a == b)
+    return (type(a) in _ATOMS or type(a) is BuiltinMethodType or issubclass(type(a), Message)) and bool(a == b)
 
 
 def is_same_tree(first: E.Node, second: E.Node, is_same: Callable[[Any, Any], bool] = is_same_constant) -> bool:
