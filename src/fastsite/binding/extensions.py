@@ -30,7 +30,7 @@ class Extensions:
 
     def __reduce__(self) -> tuple[Any, ...]:
         entries = [(watch(), members) for watch, members in self.by_class.copy().values()]
-        return Extensions, (), [(cls, members) for cls, members in entries if cls is not None]
+        return stored("extensions", Extensions, (), [(cls, members) for cls, members in entries if cls is not None])
 
     def __setstate__(self, state: list[tuple[type, dict[str, Any]]]) -> None:
         for cls, members in state:
