@@ -391,6 +391,27 @@ static inline void fs_incref_times(PyObject *obj, Py_ssize_t times) {
     while (times-- > 0) Py_INCREF(obj);
 }
 
+/* Without a GIL, threads that count references to one object wait for each other. CPython leaves some objects to the
+ * collector, so that its frames need not count theirs. It marks those with a huge count. */
+#if defined(Py_GIL_DISABLED) && PY_VERSION_HEX >= 0x030E0000
+static inline void fs_share_if_foreign(PyObject *obj) {
+    if (!_Py_IsOwnedByCurrentThread(obj)) PyUnstable_Object_EnableDeferredRefcount(obj);
+}
+
+/* Whether a call with no keywords needs no reference of the caller's: the collector cannot run until a frame has it. */
+static int fs_may_call_unowned(PyObject *callable) {
+    if (!PyFunction_Check(callable) || Py_REFCNT(callable) < PY_SSIZE_T_MAX / 16) return 0;
+    PyObject *plain = PyFunction_New(PyFunction_GET_CODE(callable), PyFunction_GET_GLOBALS(callable));
+    int may = plain != NULL && ((PyFunctionObject *)plain)->vectorcall == ((PyFunctionObject *)callable)->vectorcall;
+    Py_XDECREF(plain);
+    PyErr_Clear();
+    return may;
+}
+#else
+#define fs_share_if_foreign(obj) ((void)0)
+#define fs_may_call_unowned(callable) 0
+#endif
+
 /* ---- The state of a thread ---- */
 
 #if PY_VERSION_HEX < 0x030D0000
@@ -482,8 +503,9 @@ static inline int fs_refers_to(PyObject *ref, PyObject *obj) {
 #endif
 }
 
-/* A new reference to the referent, or NULL with no error when it is dead. */
-static inline PyObject *fs_referent(PyObject *ref) {
+/* fs_referent for where nothing may be released. If it took a wrong reference, that is left in `stray`. */
+static inline PyObject *fs_referent_or_stray(PyObject *ref, PyObject **stray) {
+    (void)stray;
 #ifndef Py_GIL_DISABLED
     PyObject *obj = ((PyWeakReference *)ref)->wr_object;
     /* The count is zero while the trashcan puts off the rest of a deallocation. */
@@ -494,13 +516,20 @@ static inline PyObject *fs_referent(PyObject *ref) {
     PyObject *obj = _Py_atomic_load_ptr(&((PyWeakReference *)ref)->wr_object);
     if (obj == Py_None || !PyUnstable_TryIncRef(obj)) return NULL;
     if (fs_refers_to(ref, obj)) return obj;
-    Py_DECREF(obj);
+    *stray = obj;
     return NULL;
 #else
     PyObject *obj;
     PyWeakref_GetRef(ref, &obj);
     return obj;
 #endif
+}
+
+/* A new reference to the referent, or NULL with no error when it is dead. */
+static inline PyObject *fs_referent(PyObject *ref) {
+    PyObject *stray = NULL, *obj = fs_referent_or_stray(ref, &stray);
+    Py_XDECREF(stray);
+    return obj;
 }
 
 #endif

@@ -55,6 +55,10 @@ cdef extern from "compat.h":
     void fs_incref_times(PyObject* obj, Py_ssize_t times)
     bint fs_refers_to(PyObject* ref, PyObject* obj)
     PyObject* fs_referent(PyObject* ref)
+    PyObject* fs_referent_or_stray(PyObject* ref, PyObject** stray)
+    void fs_share_if_foreign(PyObject* obj)
+    bint fs_may_call_unowned(PyObject* callable)
+    PyObject* fs_vectorcall(PyObject* callable, Arguments args, size_t nargsf, PyObject* kwnames)
 
 cdef extern from "threads.h":
     int* fs_begin_read()

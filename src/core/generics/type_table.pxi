@@ -69,7 +69,7 @@ cdef inline TypeEntry** bucket_for(TypeBuckets* buckets, uint64_t hash) noexcept
     return &buckets.heads[hash & buckets.mask]
 
 
-cdef inline PyObject* find_in_section(TypeTable table, Arguments keys, Py_ssize_t count) noexcept:
+cdef inline PyObject* find_in_section(TypeTable table, Arguments keys, Py_ssize_t count, PyObject** stray) noexcept:
     cdef TypeBuckets* buckets = <TypeBuckets*>fs_load(&table.buckets)
     cdef TypeEntry* entry = <TypeEntry*>fs_load(bucket_for(buckets, hash_addresses(keys, count)))
     cdef PyObject* value
@@ -80,8 +80,8 @@ cdef inline PyObject* find_in_section(TypeTable table, Arguments keys, Py_ssize_
             while same < count and entry.keys[same] == keys[same]:
                 same += 1
             if same == count:
-                value = fs_referent(entry.ref)
-                if value != NULL:
+                value = fs_referent_or_stray(entry.ref, stray)
+                if value != NULL or stray[0] != NULL:
                     return value
         entry = <TypeEntry*>fs_load(&entry.next)
     return NULL
@@ -89,9 +89,11 @@ cdef inline PyObject* find_in_section(TypeTable table, Arguments keys, Py_ssize_
 
 cdef inline PyObject* table_find(TypeTable table, Arguments keys, Py_ssize_t count) noexcept:
     """A new reference, or NULL. It may miss while another thread resizes the table; table_setdefault never does."""
+    cdef PyObject* stray = NULL
     cdef int* readers = fs_begin_read()
-    cdef PyObject* value = find_in_section(table, keys, count)
+    cdef PyObject* value = find_in_section(table, keys, count, &stray)
     fs_end_read(readers)
+    xdecref(stray)
     return value
 
 
@@ -112,8 +114,15 @@ cdef object table_setdefault(TypeTable table, tuple keys, object value):
     memcpy(entry.keys, items_of(keys), count * sizeof(PyObject*))
 
     cdef TypeBuckets* retired = NULL
+    cdef PyObject* stray = NULL
     fs_begin_write()
-    cdef PyObject* earlier = find_in_section(table, items_of(keys), count)
+    cdef PyObject* earlier = find_in_section(table, items_of(keys), count, &stray)
+    while stray != NULL:
+        fs_end_reorder()
+        decref(stray)
+        stray = NULL
+        fs_begin_write()
+        earlier = find_in_section(table, items_of(keys), count, &stray)
     if earlier == NULL:
         incref(entry.ref)
         link_entry(table.buckets, entry)

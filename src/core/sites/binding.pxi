@@ -159,6 +159,8 @@ cdef class Bind:
             bound.data.entry = (<Primitive>target).vectorcall
         elif type_of(<PyObject*>target) == &PyCFunction_Type:
             bound.data.entry = entry_of_built_in(target, self.nargs == 2 and not self.kwnames)
+        elif not self.kwnames and fs_may_call_unowned(<PyObject*>target):
+            bound.data.entry = call_unowned
         elif type(target) is CTarget:
             bound.data.entry = run_c_target
         else:

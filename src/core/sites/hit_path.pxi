@@ -98,11 +98,20 @@ cdef inline PyObject* run_rule(
         return run_owned_rule(site, args, nargsf, kwnames, cache, rule)
     if not FS_FREE_THREADED:
         return entry(rule.callee, args, nargsf, kwnames)
-    cdef PyObject* callee = new_ref(rule.callee)
+    cdef PyObject* callee = rule.callee
+    if entry == call_unowned:
+        fs_end_read(readers)
+        return fs_vectorcall(callee, args, nargsf, kwnames)
+    incref(callee)
     fs_end_read(readers)
     cdef PyObject* result = entry(callee, args, nargsf, kwnames)
     decref(callee)
     return result
+
+
+cdef PyObject* call_unowned(PyObject* function, Arguments args, size_t nargsf, PyObject* kwnames) noexcept:
+    """The entry of a target that threads can call without counting references to it."""
+    return fs_vectorcall(function, args, nargsf, kwnames)
 
 
 cdef PyObject* run_owned_rule(
@@ -111,6 +120,7 @@ cdef PyObject* run_owned_rule(
     """A hit that is sampled or has a weak target. Takes over the reference to the rule."""
     if fs_countdown(&cache.countdown)[0] < 0:
         sample_hit(cache, rule, args)
+        fs_share_if_foreign(site)
     cdef vectorcallfunc entry = fs_call if rule.entry == NULL else rule.entry
     cdef PyObject* callee = fs_referent(rule.callee) if rule.entry == NULL else new_ref(rule.callee)
     cdef PyObject* weak_receiver = <PyObject*>(<BoundRule>rule.owner).weak_receiver
