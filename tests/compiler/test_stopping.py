@@ -114,10 +114,12 @@ def test_bad_limits(options):
 @pytest.mark.parametrize("program", ENDLESS)
 def test_a_signal_interrupts_it(program):
     source = f"""
-        import signal, traceback
+        import contextlib, signal, traceback
         import fastsite as fs
         from tests.compiler.test_stopping import ENDLESS
         function = fs.compile(ENDLESS[{program!r}])
+        with contextlib.suppress(fs.LimitExceeded), fs.limits(steps=1000):  # so that any compiling is done
+            function()
         signal.signal(signal.SIGALRM, signal.default_int_handler)
         signal.setitimer(signal.ITIMER_REAL, 0.2)
         try:

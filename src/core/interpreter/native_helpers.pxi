@@ -350,6 +350,7 @@ def native_helpers() -> dict[str, int]:
         "constructs_plainly": <uintptr_t>constructs_plainly,
         "deallocate": <uintptr_t>deallocate,
         "decref": <uintptr_t>native_decref,
+        "dispatched_target": <uintptr_t>dispatched_target,
         "exhaust": <uintptr_t>exhaust,
         "finish_call": <uintptr_t>finish_call,
         "fits_entry": <uintptr_t>fits_entry,

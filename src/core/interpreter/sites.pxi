@@ -3,6 +3,7 @@
 
 cdef extern from "Python.h":
     PyTypeObject PyCFunction_Type
+    vectorcallfunc vectorcall_of "PyVectorcall_Function"(PyObject*)
     PyObject* dict_item "PyDict_GetItem"(object, PyObject* key)
 
 # These take the place of unboxed numbers while a rule is looked for. No guard can have seen either.
@@ -24,25 +25,61 @@ cdef inline bint tests_classes_alone(RuleData* rule, uint32_t positions, bint fo
     return True
 
 
+cdef inline RuleData* guess_rule(RuleTable* table, Arguments args, int count) noexcept:
+    if table.simple_types == 0b1:
+        return guess_rule_by(0b1, table, args, count)
+    if table.simple_types == 0b11:
+        return guess_rule_by(0b11, table, args, count)
+    return guess_rule_by(table.simple_types, table, args, count) if table.simple_types else NULL
+
+
+@cython.callspec("Py_ALWAYS_INLINE")
+cdef inline RuleData* guess_rule_by(uint32_t types, RuleTable* table, Arguments args, int count) noexcept:
+    cdef RuleData* rule = likeliest_rule(table, types, args, count)
+    return rule if likely(rule != NULL and simply_holds_for(types, rule, args, count)) else NULL
+
+
+cdef inline RuleData* rule_for_words(CacheData* cache, Word* words, int count) noexcept:
+    """The rule for these arguments, which are replaced by objects that stand for them. NULL if that needs a box."""
+    cdef int i
+    cdef uint32_t unboxed = 0
+    for i in range(count):
+        if not is_pointer(words[i]):
+            if words[i] == UNSET:
+                return NULL
+            words[i] = word_of(<PyObject*>ANY_INT if words[i] & TAG_BITS == TAG_INT else <PyObject*>ANY_FLOAT)
+            unboxed |= 1 << i
+    # The hash comes first, since a test of the leading rule would often be mispredicted.
+    cdef PyObject** args = <PyObject**>words
+    cdef RuleData* rule = guess_rule(<RuleTable*>fs_load(&cache.table), args, count)
+    if unlikely(rule == NULL):
+        rule = find_plainly(cache, args, count, NULL)
+    return NULL if rule == NULL or unboxed and not tests_classes_alone(rule, unboxed, False) else rule
+
+
+cdef PyObject* dispatched_target(PyObject* site, Word* words, int count) noexcept:
+    """Borrows the compiled function that a call of this object would pass its arguments to, or gives NULL."""
+    if vectorcall_of(site) != <vectorcallfunc>call_site:
+        return NULL
+    cdef RuleData* rule = rule_for_words(active_cache(site), words, count)
+    if rule == NULL:
+        return NULL
+    cdef PyObject* target = rule.callee
+    if rule.entry == NULL:
+        target = NULL if (<BoundRule>rule.owner).weak_receiver is not None else fs_referent(target)
+        xdecref(target)  # which is not the last reference
+    return target if target != NULL and is_compiled(target) else NULL
+
+
 cdef Frame* enter_site_target "fs_enter_site_target"(Machine* machine, Frame* frame, Instruction* pc) noexcept:
     """Calls a compiled target without boxing the arguments. NULL, with no effect, leaves the site to its helper."""
-    cdef PyObject* args[MOST_ARGUMENTS_ON_STACK]
+    cdef Word words[MOST_ARGUMENTS_ON_STACK]
     cdef int i, count = pc.d - FIRST_SITE_ARGUMENT
-    cdef uint32_t unboxed = 0
-    cdef Word word
     for i in range(count):
-        word = word_at(frame, pc.listed[FIRST_SITE_ARGUMENT + i] & ~1)[0]
-        args[i] = pointer_in(word)
-        if not is_pointer(word):
-            if word == UNSET:
-                return NULL
-            args[i] = <PyObject*>ANY_INT if word & TAG_BITS == TAG_INT else <PyObject*>ANY_FLOAT
-            unboxed |= 1 << i
+        words[i] = word_at(frame, pc.listed[FIRST_SITE_ARGUMENT + i] & ~1)[0]
     cdef CacheData* cache = active_cache(site_of(frame, pc))
-    cdef RuleData* rule = find_plainly(cache, args, count, NULL)
+    cdef RuleData* rule = rule_for_words(cache, words, count)
     if rule == NULL or rule.entry != <vectorcallfunc>fs_call_borrowed or cache.countdown <= 0:
-        return NULL
-    if unboxed and not tests_classes_alone(rule, unboxed, False):
         return NULL
     cdef Frame* callee = enter_plainly(machine, frame, pc, word_of(rule.callee), False, FIRST_SITE_ARGUMENT)
     if callee != NULL:

@@ -7,7 +7,7 @@ from functools import partial
 from types import MethodType
 from typing import Any
 
-from ...._fastsite import Function
+from ...._fastsite import CallSite, Function
 from ...ir import Memo
 from ..layout import L, offset_of
 from ..text import pointer_literal
@@ -15,6 +15,7 @@ from ..translator import Translator, Way, ways_of
 from ..values import UNKNOWN, UNSET, Hold, Value, borrowed, owned
 from .builtins import ways_to_call_builtin
 from .control import needs_attention, take_step
+from .dispatch import ways_to_dispatch
 from .inlining import can_call, can_inline, code_of, inline_call, prepare_call
 from .items import ways_to_get_item
 from .members import expect_class_itself, expect_classes, member_of_class
@@ -151,6 +152,9 @@ def ways_to_call(
             method = t.expect(function, MethodType)
             function = borrowed(t.load("ptr", method, L.method_function))
             arguments.insert(0, borrowed(t.load("ptr", method, L.method_receiver)))
+        call_any(function, target, arguments)
+
+    def call_any(function: Value, target: Any, arguments: list[Value]) -> None:
         if target is None:
             _call_unknown(t, function, arguments)
         else:
@@ -168,6 +172,8 @@ def ways_to_call(
             yield partial(write, target, is_bound)
         elif memo is not None and can_inline(t, memo.value, len(listed) + 1):
             yield partial(construct, memo)
+        elif issubclass(type(target), CallSite) and not (is_bound or compiled_only):
+            yield from ways_to_dispatch(t, operand, target, listed, call_any)
         else:
             yield from [None] if is_bound or compiled_only else ways_to_call_builtin(t, operand, target, listed)
     if not (0 < len(expected) <= MOST_CALLEES and t.may_guess):
