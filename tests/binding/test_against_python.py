@@ -52,6 +52,10 @@ OPERATIONS = [
 ]
 
 
+# These have the most short cuts, so every script has them.
+READS = [i for i, (message, *_) in enumerate(OPERATIONS) if isinstance(message, (M.GetMember, M.InvokeMember))]
+
+
 class World:
     def __init__(self, layout):
         self.log, self.made = [], 0
@@ -61,6 +65,7 @@ class World:
             bases = (self.classes[base % number],) if number and base >= 0 else ()
             members = {"__slots__": ("a",) if not bases else ()} if has_slots else {}
             self.classes.append((self.meta if has_metaclass else type)(f"C{number}", bases, members))
+        self.classes[0].b = self.member("function", "b")
         instances = [self.classes[i % CLASSES]() for i in range(OBJECTS)]
         others = [types.ModuleType("module"), 7, 2.5, "text", [1, 2], (3,), {1: 2}, None]
         self.objects = [*instances, *self.classes, *others]
@@ -137,7 +142,7 @@ layouts = st.lists(st.tuples(st.integers(-1, 2), st.booleans(), st.booleans()), 
 
 def compare(send, language, layout, chosen, script):
     ours, theirs = World(layout), World(layout)
-    operations = [(send(OPERATIONS[i][0], language), *OPERATIONS[i]) for i in chosen]
+    operations = [(send(OPERATIONS[i][0], language), *OPERATIONS[i]) for i in {*READS, *chosen}]
     for change, *picks in script:
         assert ours.outcome(ours.change, *change) == theirs.outcome(theirs.change, *change)
         for site, message, reference, count, named in operations:
@@ -148,7 +153,7 @@ def compare(send, language, layout, chosen, script):
 
 scripts = {
     "layout": layouts,
-    "chosen": st.lists(st.integers(0, len(OPERATIONS) - 1), min_size=3, max_size=6),
+    "chosen": st.lists(st.integers(0, len(OPERATIONS) - 1), min_size=2, max_size=4),
     "script": st.lists(st.tuples(changes, small, small, small), min_size=8, max_size=16),
 }
 
