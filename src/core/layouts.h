@@ -296,4 +296,55 @@ static inline void fs_skip_number(PyObject *obj) {
 #endif
 }
 
+/* ---- Short ASCII strings ---- */
+
+/* A debug build keeps count of every object's birth and death, so it leaves those to CPython. */
+#ifdef Py_DEBUG
+#define FS_MANAGES_OBJECTS 0
+#else
+#define FS_MANAGES_OBJECTS FS_READS_LAYOUTS
+#endif
+
+/* For so few bytes, a call of memcpy costs more than the copying. */
+static inline void fs_copy_text(char *to, const char *from, size_t count) {
+    if (count >= 8) {
+        for (size_t i = 0; i + 8 < count; i += 8) memcpy(to + i, from + i, 8);
+        memcpy(to + count - 8, from + count - 8, 8);
+    } else if (count >= 4) {
+        memcpy(to, from, 4);
+        memcpy(to + count - 4, from + count - 4, 4);
+    } else {
+        to[0] = from[0], to[count / 2] = from[count / 2], to[count - 1] = from[count - 1];
+    }
+}
+
+static inline int fs_is_private_ascii(PyObject *text) {
+#if PY_VERSION_HEX < 0x030C0000
+    if (((PyASCIIObject *)text)->wstr != NULL) return 0;
+#endif
+    return Py_REFCNT(text) == 1 && ((PyASCIIObject *)text)->hash == -1 && !PyUnicode_CHECK_INTERNED(text);
+}
+
+/* The sum of two compact ASCII strings, neither empty; or NULL, with no error and no effect. If `takes_left`, this
+ * consumes that reference. */
+static inline PyObject *fs_join_ascii(PyObject *left, PyObject *right, int takes_left) {
+    size_t before = ((PyASCIIObject *)left)->length, added = ((PyASCIIObject *)right)->length;
+    size_t size = sizeof(PyASCIIObject) + before + added + 1;
+    int extends = takes_left && left != right && fs_is_private_ascii(left);
+    PyASCIIObject *text = extends ? PyObject_Realloc(left, size) : PyObject_Malloc(size);
+    if (text == NULL) return NULL;
+    if (!extends) {
+        *text = (PyASCIIObject){.hash = -1, .state = {.kind = PyUnicode_1BYTE_KIND, .compact = 1, .ascii = 1}};
+#if PY_VERSION_HEX < 0x030C0000
+        text->state.ready = 1;
+#endif
+        PyObject_Init((PyObject *)text, &PyUnicode_Type);
+        fs_copy_text((char *)(text + 1), (const char *)fs_ascii_data(left), before);
+    }
+    fs_copy_text((char *)(text + 1) + before, (const char *)fs_ascii_data(right), added + 1);
+    text->length = before + added;
+    if (takes_left && !extends) Py_DECREF(left);
+    return (PyObject *)text;
+}
+
 #endif

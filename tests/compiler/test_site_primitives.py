@@ -137,3 +137,31 @@ def test_sums_of_strings():
         for b in texts:
             assert add(a, b) == operator.concat(a + b, b)
             assert add(a, b).isascii() == (a + b).isascii()
+
+
+def test_a_string_is_extended_only_if_nothing_else_has_it():
+    def body(a, b, seen):
+        text = E.variable("text")
+        grow = E.assign(text, E.add(E.add(text, b), a))
+        steps = E.assign(text, E.add(a, b)), E.call_method(seen, "add", text), grow, grow, E.add(text, text)
+        return E.block(*steps, variables=[text])
+
+    grow = function_of(body)
+    for size in [*range(1, 40)] * 2:
+        a, b, seen = "a" * size, "bc", set()
+        expected = (a + b + (b + a) * 2) * 2
+        assert (grow(a, b, seen), hash(grow(a, b, seen)), seen) == (expected, hash(expected), {a + b})
+
+
+def test_a_closure_that_is_made_again_starts_afresh():
+    make = function_of(lambda x: E.lambda_([], x, name="inner"))
+    for _ in range(20):
+        held = Thing()
+        first, second = make(held), make(1)
+        assert (vars(first), first.__name__, first.__defaults__, weakref.getweakrefcount(first)) == ({}, "inner", None, 0)
+        assert gc.is_tracked(first) and gc.is_tracked(first.__closure__[0])
+        first.note, first.__name__, cell = held, "renamed", second.__closure__[0]
+        references = weakref.ref(first), weakref.ref(held)
+        del first, second, held
+        assert not any(reference() for reference in references)
+        assert cell.cell_contents == 1

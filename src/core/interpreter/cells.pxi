@@ -5,9 +5,10 @@ cdef extern from "Python.h":
         PyObject* ob_ref
 
     bint is_cell "PyCell_Check"(PyObject*)
-    object new_cell "PyCell_New"(PyObject* content)
+    PyTypeObject PyCell_Type
     int write_cell "PyCell_Set"(object cell, PyObject* content) except -1
 
+cdef SpareBlocks spare_cells
 # Stands for the lack of a value.
 cdef object NO_VALUE = object()
 
@@ -39,8 +40,17 @@ cdef inline PyObject* free_cell(Frame* frame, int index) noexcept:
     return tuple_item(<PyObject*>(<Function>frame.function).closure, index)
 
 
+cdef inline PyObject* empty_cell() noexcept:
+    """NULL with an error."""
+    cdef PyObject* cell = new_block(&spare_cells, &PyCell_Type)
+    if likely(cell != NULL):
+        (<CellObject*>cell).ob_ref = NULL
+        start_tracking(cell)
+    return cell
+
+
 cdef Instruction* do_make_cell(Machine* machine, Frame* frame, Instruction* pc) except NULL:
-    return finish_with(frame, pc, new_cell(NULL))
+    return finish(frame, pc, empty_cell())
 
 
 cdef Instruction* do_free_cell(Machine* machine, Frame* frame, Instruction* pc) except NULL:

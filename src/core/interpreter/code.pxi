@@ -19,7 +19,7 @@ cdef class Code:
 
     cdef Body body
     cdef readonly int length
-    cdef int free_count
+    cdef readonly int free_count
     cdef int positional_only, positional, keyword_only
     cdef bint has_star, has_double_star
     cdef tuple parameter_names  # the positional, then the keyword-only

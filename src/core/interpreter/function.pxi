@@ -14,12 +14,13 @@ cdef class Function:
 
     cdef vectorcallfunc vectorcall
     cdef Body* body
+    cdef PyObject* hinted_globals  # for machine code: the same two if they are exact dicts, or else NO_NAMES
+    cdef PyObject* hinted_builtins
+    # closures.pxi knows the order of the rest, and that each holds an object.
     cdef readonly Code code
     cdef tuple closure
     cdef object globals  # a dict, perhaps of a subclass
     cdef object builtins  # any mapping
-    cdef PyObject* hinted_globals  # for machine code: the same two if they are exact dicts, or else NO_NAMES
-    cdef PyObject* hinted_builtins
     cdef object module
     cdef object stand_in  # for its Python frames; None until one is needed
     cdef tuple defaults  # or None
@@ -29,13 +30,7 @@ cdef class Function:
     cdef object __weakref__
 
     def __cinit__(self, Code code not None, tuple closure not None = (), globals=None, builtins=None):
-        if code.body.code == NULL:  # a subclass's `__del__` can keep one whose constructor failed
-            raise ValueError("the code was never initialized")
-        if len(closure) != code.free_count:
-            raise ValueError(f"the code needs {code.free_count} cells, not {len(closure)}")
-        for cell in closure:
-            if not is_cell(<PyObject*>cell):
-                raise TypeError(f"a closure holds cells, not {type(cell).__qualname__!r}")
+        check_closure(code, closure)
         if globals is None:
             globals = {}
         elif not isinstance(globals, dict):
@@ -46,19 +41,6 @@ cdef class Function:
         self.hinted_globals = <PyObject*>(globals if type(globals) is dict else NO_NAMES)
         self.hinted_builtins = <PyObject*>(self.builtins if type(self.builtins) is dict else NO_NAMES)
         self.module = (<dict>globals).get("__name__")
-
-    def __dealloc__(self):
-        # Any of these may hold another compiled function.
-        cdef PyObject* held[5]
-        held[:] = [
-            <PyObject*>self.closure, <PyObject*>self.defaults, <PyObject*>self.keyword_defaults,
-            <PyObject*>self.attributes, <PyObject*>self.globals,
-        ]
-        for i in range(5):
-            incref(held[i])
-        self.closure = self.defaults = self.keyword_defaults = self.attributes = self.globals = None
-        for i in range(5):
-            release_nested(held[i])
 
     def __get__(self, instance: object, owner: object) -> object:
         return self if instance is None else new_bound_method(self, instance)
@@ -160,20 +142,15 @@ cdef inline bint is_compiled(PyObject* obj) noexcept:
     return type_of(obj) == <PyTypeObject*>Function
 
 
-cdef Instruction* do_make_function(Machine* machine, Frame* frame, Instruction* pc) except NULL:
-    cdef int i
-    box_listed(frame, pc, 0)
-    closure = PyTuple_New(pc.d)
-    for i in range(pc.d):
-        sequence_items(<PyObject*>closure)[i] = new_ref(object_in(frame, pc.listed[i] & ~1))
-    cdef Function maker = <Function>frame.function
-    cdef Function function = Function.__new__(
-        Function, <object>object_at(frame, pc.b), closure, maker.globals, maker.builtins
-    )
-    if function.module is maker.module:
-        function.stand_in = stand_in_of(maker)
-    drop_listed(frame, pc)
-    return finish_with(frame, pc, function)
+cdef inline int check_closure(Code code, tuple closure) except -1:
+    if code.body.code == NULL:  # a subclass's `__del__` can keep one whose constructor failed
+        raise ValueError("the code was never initialized")
+    if len(closure) != code.free_count:
+        raise ValueError(f"the code needs {code.free_count} cells, not {len(closure)}")
+    for cell in closure:
+        if not is_cell(<PyObject*>cell):
+            raise TypeError(f"a closure holds cells, not {type(cell).__qualname__!r}")
+    return 0
 
 
 cdef int set_defaults(object function, object positional, object keyword_only) except -1:

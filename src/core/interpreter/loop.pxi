@@ -314,6 +314,11 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
                 put_result(frame, pc, word_of(new_ref(item[0])))
                 pc += 1
                 continue
+        elif handler == DO_FREE_CELL:
+            fs_case(handler)
+            put_word(word_at(frame, pc.a), word_of(new_ref(free_cell(frame, pc.b))))
+            pc += 1
+            continue
         elif handler == DO_STORE_CELL:
             fs_case(handler)
             frame.pc, item = pc, place_in_cell(word_at(frame, pc.b)[0])

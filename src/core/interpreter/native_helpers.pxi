@@ -10,7 +10,8 @@ cdef extern from "Python.h":
     long long int_or_overflow "PyLong_AsLongLongAndOverflow"(PyObject*, int* overflow)
     PyObject* new_character "PyUnicode_FromOrdinal"(int)
     PyObject* new_tuple "PyTuple_New"(Py_ssize_t)
-    PyObject* new_cell_or_null "PyCell_New"(PyObject*)
+    bint disable_collector "PyGC_Disable"()
+    bint enable_collector "PyGC_Enable"()
     PyObject* item_of_dict "PyDict_GetItemWithError"(PyObject*, PyObject*)
     int append_or_fail "PyList_Append"(PyObject*, PyObject*)
     bint is_subclass "PyType_IsSubtype"(PyTypeObject*, PyTypeObject*)
@@ -110,7 +111,19 @@ cdef inline PyObject* without_error(PyObject* result) noexcept:
 
 
 cdef PyObject* concatenate(PyObject* left, PyObject* right) noexcept:
-    return without_error(joined_strs(left, right))
+    if are_short_ascii(left, right):
+        return fs_join_ascii(left, right, False)
+    return without_error(concatenate_strs(left, right))
+
+
+cdef PyObject* extend_string(PyObject* left, PyObject* right) noexcept:
+    """Consumes the left one, unless it gives NULL."""
+    if are_short_ascii(left, right):
+        return fs_join_ascii(left, right, True)
+    cdef PyObject* text = without_error(concatenate_strs(left, right))
+    if text != NULL:
+        decref(left)
+    return text
 
 
 cdef int64_t order_strings(PyObject* left, PyObject* right) noexcept:
@@ -120,7 +133,8 @@ cdef int64_t order_strings(PyObject* left, PyObject* right) noexcept:
 
 
 cdef int64_t strings_differ(PyObject* left, PyObject* right) noexcept:
-    return str_length(left) != str_length(right) or order_strings(left, right) != 0
+    cdef int same = fs_same_text(left, right)
+    return order_of_strs(left, right) != 0 if same < 0 else not same
 
 
 cdef PyObject* character_at(PyObject* text, int64_t index) noexcept:
@@ -290,8 +304,25 @@ cdef PyObject* native_tuple(Py_ssize_t size) noexcept:
     return without_error(new_tuple(size))
 
 
+ctypedef PyObject* (*ClosureMaker)(PyObject*, PyObject*, PyObject*) noexcept
+
+
+cdef PyObject* native_closure(PyObject* maker, PyObject* code) noexcept:
+    """A function whose cells are yet to be filled in. NULL if looking up its module's name could run other code."""
+    if not fs_is_plain_dict(<PyObject*>(<Function>maker).globals):
+        return NULL
+    # Machine code has made sure that the first allocation starts no collection, but not the second.
+    cdef bint was_collecting = PY_VERSION_HEX < 0x030C0000 and disable_collector()
+    cdef PyObject* cells = new_tuple((<Code>code).free_count)
+    cdef PyObject* function = NULL if cells == NULL else (<ClosureMaker>new_closure)(maker, code, cells)
+    xdecref(cells)
+    if was_collecting:
+        enable_collector()
+    return without_error(function)
+
+
 cdef PyObject* new_empty_cell() noexcept:
-    return without_error(new_cell_or_null(NULL))
+    return without_error(empty_cell())
 
 
 cdef PyObject* new_instance(PyTypeObject* cls) noexcept:
@@ -352,6 +383,7 @@ def native_helpers() -> dict[str, int]:
         "decref": <uintptr_t>native_decref,
         "dispatched_target": <uintptr_t>dispatched_target,
         "exhaust": <uintptr_t>exhaust,
+        "extend_string": <uintptr_t>extend_string,
         "finish_call": <uintptr_t>finish_call,
         "fits_entry": <uintptr_t>fits_entry,
         "float_atan": <uintptr_t><OfOneFloat>atan,
@@ -381,6 +413,7 @@ def native_helpers() -> dict[str, int]:
         "may_allocate": <uintptr_t>may_allocate,
         "may_call_quietly": <uintptr_t>may_call_quietly,
         "member_by_memo": <uintptr_t>member_by_memo,
+        "new_closure": <uintptr_t>native_closure,
         "new_empty_cell": <uintptr_t>new_empty_cell,
         "new_instance": <uintptr_t>new_instance,
         "new_list": <uintptr_t>native_list,

@@ -19,7 +19,7 @@ cdef enum Handler:
     DO_SITE, DO_SITE_MEMO, DO_SITE_FIELD, DO_SITE_STORE, DO_SITE_METHOD, DO_SITE_CALL
     DO_ADVANCE, DO_YIELD, DO_DELEGATE, DO_LOAD_ELEMENT, DO_STORE_ELEMENT, DO_LOAD_FIELD, DO_LOAD_ITEM_FIELD
     DO_MOVE, DO_MOVE_SCALAR, DO_CLEAR, DO_CHECK_SET, DO_CAST, DO_LOAD_FREE, DO_CURRENT_FUNCTION
-    DO_LOAD_CELL, DO_STORE_CELL, DO_QUIET_HELPER
+    DO_LOAD_CELL, DO_STORE_CELL, DO_FREE_CELL, DO_QUIET_HELPER
     DO_JUMP_IF, DO_JUMP_UNLESS, DO_JUMP_IF_SAME, DO_JUMP_UNLESS_SAME
     DO_JUMP_LT, DO_JUMP_LE, DO_JUMP_EQ, DO_JUMP_NE, DO_JUMP_UINTS, DO_JUMP_FLOATS
     DO_BOX_INT, DO_BOX_FLOAT, DO_UNBOX_INT, DO_UNBOX_FLOAT, DO_NARROW_INT, DO_WRAP_INT, DO_INT_TO_FLOAT
@@ -215,7 +215,7 @@ cdef int define_operations() except -1:
     on_frame("load_cell", b"Oo", <void*>do_load_cell, DO_LOAD_CELL)
     on_objects("store_cell", b"oo", <void*>store_cell, DO_STORE_CELL)
     on_objects("clear_cell", b"o", <void*>clear_cell)
-    on_frame("free_cell", b"Ox", <void*>do_free_cell, DO_QUIET_HELPER)
+    on_frame("free_cell", b"Ox", <void*>do_free_cell, DO_FREE_CELL)
     on_frame("load_free", b"Ox", <void*>do_load_free, DO_LOAD_FREE)
     on_frame("load_global", b"Oo", <void*>do_load_global)  # by name
     on_frame("store_global", b"oo", <void*>do_store_global)

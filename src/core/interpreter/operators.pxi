@@ -23,12 +23,14 @@ cdef enum Outcome:
     IS_UNORDERED = 8
 
 cdef enum:
-    SHORT_STR = 128  # Copying this much costs less than resizing.
+    SHORT_STR = 128
+
+cdef extern from "compat.h":
+    bint FS_MANAGES_OBJECTS
+    PyObject* fs_join_ascii(PyObject* left, PyObject* right, bint takes_left)
 
 cdef extern from "Python.h":
     PyObject* concatenate_strs "PyUnicode_Concat"(PyObject*, PyObject*)
-    PyObject* new_str "PyUnicode_New"(Py_ssize_t length, uint32_t greatest)
-    char* str_data "(char *)PyUnicode_DATA"(PyObject*)
     bint is_compact_ascii "PyUnicode_IS_COMPACT_ASCII"(PyObject*)
     void append_str "PyUnicode_Append"(PyObject** left, PyObject* right)
     bint is_interned "PyUnicode_CHECK_INTERNED"(PyObject*)
@@ -262,25 +264,17 @@ cdef Instruction* add_strs "fs_add_strs"(Frame* frame, Instruction* pc) noexcept
     cdef PyObject* text = object_in(frame, pc.b)
     cdef PyObject* right = object_in(frame, pc.c)
     # If nothing can see the left string afterwards it is extended, so that `s += t` in a loop takes linear time.
-    if (pc.a == pc.b or pc.consumes & CONSUMES_B) and text != right and not are_short_ascii(text, right):
-        word_at(frame, pc.b)[0] = UNSET
+    cdef bint takes_left = (pc.a == pc.b or pc.consumes & CONSUMES_B) and text != right
+    cdef PyObject* joined = fs_join_ascii(text, right, takes_left) if are_short_ascii(text, right) else NULL
+    if not takes_left:
+        return finish(frame, pc, concatenate_strs(text, right) if joined == NULL else joined)
+    word_at(frame, pc.b)[0] = UNSET
+    if joined == NULL:
         append_str(&text, right)
-        return finish(frame, pc, text)
-    return finish(frame, pc, joined_strs(text, right))
+    return finish(frame, pc, text if joined == NULL else joined)
 
 
 cdef inline bint are_short_ascii(PyObject* left, PyObject* right) noexcept:
-    if not (is_compact_ascii(left) and is_compact_ascii(right)):
+    if not (FS_MANAGES_OBJECTS and is_compact_ascii(left) and is_compact_ascii(right)):
         return False
     return str_length(left) != 0 and str_length(right) != 0 and str_length(left) + str_length(right) <= SHORT_STR
-
-
-cdef PyObject* joined_strs(PyObject* left, PyObject* right) noexcept:
-    """The sum of two exact strings, or NULL with an error."""
-    if not are_short_ascii(left, right):
-        return concatenate_strs(left, right)
-    cdef PyObject* text = new_str(str_length(left) + str_length(right), 127)
-    if likely(text != NULL):
-        memcpy(str_data(text), str_data(left), str_length(left))
-        memcpy(str_data(text) + str_length(left), str_data(right), str_length(right))
-    return text

@@ -1,29 +1,30 @@
 # Making and freeing instances of a Shaped class that adds nothing to the layout, as a guest language's usually does.
 
 cdef extern from "Python.h":
-    PyObject* init_object "PyObject_Init"(PyObject*, PyTypeObject*)
-    void start_tracking "PyObject_GC_Track"(PyObject*)
+    void set_reference_count "Py_SET_REFCNT"(PyObject*, Py_ssize_t)
     int call_finalizer "PyObject_CallFinalizerFromDealloc"(PyObject*)
     ctypedef struct FinalizingType "PyTypeObject":
         void* tp_finalize
 
 cdef enum:
-    MOST_SPARE_INSTANCES = 2000  # as many as CPython keeps of tuples
+    MOST_DIRECT_LINKS = 12
 
-# Blocks that were instances, linked through `values`. There are none without a GIL.
-cdef PyObject* spare_instances = NULL
-cdef int spare_instance_count = 0
+cdef SpareBlocks spare_instances
 
 
 cdef void free_quickly(object cls) noexcept:
     # That of every class made in Python.
     cdef void* usual = <void*>slots_of(LimitExceeded).tp_dealloc
     cdef BaseLayout* layout = <BaseLayout*>cls
-    if FS_FREE_THREADED or fs_has_instance_attributes(<PyTypeObject*>cls):
+    if not FS_MANAGES_OBJECTS or fs_has_instance_attributes(<PyTypeObject*>cls):
         return
     if layout.tp_base == <BaseLayout*>Shaped and layout.tp_basicsize == layout.tp_base.tp_basicsize:
         if <void*>slots_of(cls).tp_dealloc == usual:
-            slots_of(cls).tp_dealloc = free_shaped
+            slots_of(cls).tp_dealloc, slots_of(cls).tp_traverse = free_shaped, traverse_shaped_and_class
+
+
+cdef int traverse_shaped_and_class(PyObject* self, visitproc visit, void* state) noexcept:
+    return traverse_shaped(self, visit, state) or fs_visit(<PyObject*>type_of(self), visit, state)
 
 
 cdef inline bint is_freed_quickly(PyTypeObject* cls) noexcept:
@@ -37,15 +38,16 @@ cdef inline PyObject** place_of_shape(PyObject* instance) noexcept:
 
 cdef PyObject* new_shaped "fs_new_shaped"(PyTypeObject* cls, PyObject* shape) noexcept:
     """An instance with an empty shape, or NULL with an error."""
-    global spare_instances, spare_instance_count
-    cdef PyObject* instance = spare_instances
-    if instance == NULL or not is_freed_quickly(cls):
+    cdef PyObject* instance
+    if unlikely(not is_freed_quickly(cls)):
         instance = (<Maker>slots_of(Shaped).tp_new)(<PyObject*>cls, <PyObject*>NO_ARGUMENTS, NULL)
         if instance != NULL:
             take_shape(<Shaped>instance, <Shape>shape)
         return instance
-    spare_instances, spare_instance_count = <PyObject*>(<Shaped>instance).values, spare_instance_count - 1
-    init_object(instance, cls)
+    instance = new_block(&spare_instances, cls)
+    if unlikely(instance == NULL):
+        return NULL
+    place_of_shape(instance)[1] = NULL
     (<Shaped>instance).values, (<Shaped>instance).capacity = (<Shaped>instance).inline_values, INLINE_FIELDS
     (<Shaped>instance).shape_id, place_of_shape(instance)[0] = (<Shape>shape).id, new_ref(shape)
     start_tracking(instance)
@@ -53,8 +55,11 @@ cdef PyObject* new_shaped "fs_new_shaped"(PyTypeObject* cls, PyObject* shape) no
 
 
 cdef void free_shaped(PyObject* instance) noexcept:
+    free_shaped_at(instance, 0)
+
+
+cdef void free_shaped_at(PyObject* instance, int depth) noexcept:
     """A subclass's instances come here too, once CPython has dealt with whatever it adds."""
-    global spare_instances, spare_instance_count
     cdef PyTypeObject* cls = type_of(instance)
     cdef bint is_reusable = is_freed_quickly(cls)
     if unlikely(not is_reusable) and class_slots(cls).tp_dealloc == free_shaped:
@@ -68,12 +73,16 @@ cdef void free_shaped(PyObject* instance) noexcept:
     cdef PyObject** values = (<Shaped>instance).values
     cdef uint32_t i
     for i in range((<Shape>shape).count):
-        release_nested(values[i])
+        # The links of a tree or a list are freed here, with no detour through CPython and the thread's state.
+        if is_unshared(values[i]) and type_of(values[i]) == cls and is_reusable and depth < MOST_DIRECT_LINKS:
+            set_reference_count(values[i], 0)
+            free_shaped_at(values[i], depth + 1)
+        else:
+            release_nested(values[i])
     if values != (<Shaped>instance).inline_values:
         PyMem_Free(values)
-    if is_reusable and spare_instance_count < MOST_SPARE_INSTANCES:
-        (<Shaped>instance).values = <PyObject**>spare_instances
-        spare_instances, spare_instance_count = instance, spare_instance_count + 1
+    if is_reusable:
+        keep_block(&spare_instances, instance)
     else:
         PyObject_GC_Del(instance)
     decref(shape)

@@ -7,7 +7,7 @@ from functools import partial
 
 from ..profile import LongInt
 from ..translator import Translator, Way, ways_of
-from ..values import NUMBER_KINDS, Value, owned
+from ..values import Hold, NUMBER_KINDS, Value, owned
 from .arithmetic import absolute, compare_numbers, float_operation, integer_operation, negative
 from .light import ways_to_operate
 
@@ -76,12 +76,22 @@ def operate(t: Translator, name: str, pair: Pair, first: Value, second: Value) -
     if name in OUTCOMES:
         return t.boolean(_compare(t, OUTCOMES[name], pair, first, second))
     if pair == (str, str):
-        return owned(t.obtain("concatenate", f"ptr {t.expect(first, str)}", f"ptr {t.expect(second, str)}"), str)
+        return _join(t, first, second)
     if pair == (int, int) and name != "truediv":
         return Value(None, int, integer_operation(t, name, t.expect(first, int), t.expect(second, int)))
     exactly = pair == (int, int)
     left, right = as_float(t, first, pair[0], exactly), as_float(t, second, pair[1], exactly)
     return Value(None, float, float_operation(t, name, left, right))
+
+
+def _join(t: Translator, first: Value, second: Value) -> Value:
+    arguments = f"ptr {t.expect(first, str)}", f"ptr {t.expect(second, str)}"
+    if first.hold != Hold.OWNED or first.stored or not t.is_given_up(first):
+        return owned(t.obtain("concatenate", *arguments), str)
+    text = t.obtain("extend_string", *arguments)
+    t.detach(min(first.keys))
+    first.hold = Hold.STATIC
+    return owned(text, str)
 
 
 def _compare(t: Translator, outcomes: int, pair: Pair, first: Value, second: Value) -> str:

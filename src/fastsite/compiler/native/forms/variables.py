@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from types import CellType
 
-from ...._fastsite import Function
+from ...._fastsite import Code, Function
 from ..layout import WORD, L
+from ..text import address_of
 from ..translator import Translator, Way, form_of, ways_of
 from ..values import Value, borrowed, owned
-from .places import overwrite, read_place
+from .places import overwrite, read_place, reference_to
 
 
 @form_of("move")
@@ -53,6 +54,24 @@ def free_cell(t: Translator, result: int, index: int) -> None:
 @form_of("make_cell")
 def make_cell(t: Translator, result: int) -> None:
     t.finish(owned(t.allocate("new_empty_cell"), CellType))
+
+
+@ways_of("make_function")
+def make_function(t: Translator, result: int, source: int, *cells: int) -> Iterator[Way | None]:
+    known = t.peek(source)
+    code = known and known.constant
+
+    def write() -> None:
+        values = [t.read(cell) for cell in cells]
+        for value in values:
+            t.expect(value, CellType)
+        function = t.allocate("new_closure", f"ptr {t.word(function_of(t))}", f"ptr {address_of(code)}")
+        closure = t.load("ptr", function, L.function_closure)
+        for index, value in enumerate(values):
+            t.store("ptr", reference_to(t, value), closure, L.tuple_items + WORD * index)
+        t.finish(owned(function, Function))
+
+    yield write if L.counts_in_line and isinstance(code, Code) and code.free_count == len(cells) else None
 
 
 @ways_of("load_free", "load_cell")
