@@ -158,7 +158,12 @@ def test_a_closure_that_is_made_again_starts_afresh():
     for _ in range(20):
         held = Thing()
         first, second = make(held), make(1)
-        assert (vars(first), first.__name__, first.__defaults__, weakref.getweakrefcount(first)) == ({}, "inner", None, 0)
+        assert (vars(first), first.__name__, first.__defaults__, weakref.getweakrefcount(first)) == (
+            {},
+            "inner",
+            None,
+            0,
+        )
         assert gc.is_tracked(first) and gc.is_tracked(first.__closure__[0])
         first.note, first.__name__, cell = held, "renamed", second.__closure__[0]
         references = weakref.ref(first), weakref.ref(held)
