@@ -31,7 +31,7 @@ LIST_FORMS = [
     *["[{number}, {number}]", "[*{items}, {number}][:4]", "{list_name}[{index}:][:3]", "{list_name}[::-1][:3]"],
     *["[{inner_number} for {loop_name} in {iterable} if {inner_test}]", "list(range({index}))", "sorted({items})"],
     *["[m + n for m in {iterable} for n in range(2) if {inner_test}]", "[1, 2, 3]", "list(({number}, {number}))"],
-    "[f() for f in [lambda: {inner_number} for {loop_name} in {iterable}]]",
+    "{closures}",
     "list({{{inner_number} % 3: {inner_number} for {loop_name} in {iterable}}}.values())",
 ]
 THING_FORMS = [
@@ -108,6 +108,11 @@ class Writer:
 
     def number_name(self):
         return self.pick(NUMBERS)
+
+    def closures(self):
+        if self.kind == "class" and (3, 12) <= sys.version_info < (3, 14):
+            return "[1, 2]"  # CPython itself crashes if the class also reads the captured name
+        return "[f() for f in [lambda: {inner_number} for {loop_name} in {iterable}]]".format_map(self)
 
     def loop_name(self):
         # From 3.12, CPython loses a free variable that is also the variable of a comprehension.
