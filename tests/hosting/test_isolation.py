@@ -110,14 +110,19 @@ def test_objects_are_released_on_both_sides(isolated):
     python, freed, host_object = isolated.engine("python"), threading.Event(), threading.Event()
     scope = isolated.create_scope(freed=freed)
     guest_object = python.execute("class C:\n    def __del__(self): freed.set()\nC()", scope)
+
+    def is_freed_soon():
+        # Without a GIL, an object is freed when the thread that made it next runs.
+        return any(python.execute("None") or freed.wait(0.01) for _ in range(1000))
+
     assert not freed.is_set()
     del guest_object
-    assert freed.wait(60)
+    assert is_freed_soon()
     freed.clear()
     weakref.finalize(host_object, freed.set)
     python.operations.call(id, host_object)
     del host_object
-    assert freed.wait(60)
+    assert is_freed_soon()
 
 
 def test_what_cannot_cross_is_an_ordinary_error(isolated):

@@ -9,7 +9,7 @@
 
 typedef struct {
     void *entry;            /* the first frame of the innermost run of the interpreter */
-    int limited;            /* whether a limit is in force */
+    volatile int limited;   /* whether a limit is in force; another thread sets it, to cancel */
     int tracing;            /* whether a trace hook is running */
     int64_t steps;          /* counted only while limited */
     int64_t last_step;
