@@ -94,7 +94,7 @@ def native_layout() -> dict:
         machine_suspended=between(&machine, &machine.suspended),
         exit_instruction=<uintptr_t>&EXIT_INSTRUCTION,
         machine_resume=between(&machine, &machine.resume),
-        thread_limited=between(&thread, &thread.limited),
+        thread_limited=between(&thread, <void*>&thread.limited),
         thread_stack_bottom=between(&thread, &thread.stack_bottom),
         thread_stack_reserve=between(&thread, &thread.stack_reserve),
         function_body=offset_in(function, &function.body),
