@@ -1,6 +1,7 @@
 """The console in a pseudo-terminal, seen through a terminal emulator."""
 
 import os
+import signal
 import sys
 import time
 
@@ -20,7 +21,9 @@ class Terminal:
         self.stream = pyte.Stream(self.screen)
         env = env | {"TERM": "xterm"}
         env.pop("NO_COLOR", None)
-        self.child = pexpect.spawn(command[0], command[1:], env=env, dimensions=(60, 100), encoding="utf-8")
+        # A shell's background job ignores SIGINT, and would pass that on.
+        options = {"encoding": "utf-8", "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+        self.child = pexpect.spawn(command[0], command[1:], env=env, dimensions=(60, 100), **options)
         self.child.delaybeforesend = None
         self.screen.write_process_input = self.child.send  # answers the request for the cursor's position
 

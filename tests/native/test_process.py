@@ -114,5 +114,5 @@ def test_functions_that_are_compiled_and_dropped_leave_little_behind(count):
         before = size_after(range(40))
         print(size_after(range(100, 100 + {count})) - before)
     """
-    # llvmlite itself loses 1.5 KB with each pass builder.
-    assert int(run_python(source)) < 2**20 + 2500 * count
+    # llvmlite itself loses 1.5 KB with each pass builder, and Python takes memory a megabyte at a time.
+    assert int(run_python(source)) < 2 * 2**20 + 2500 * count
