@@ -139,8 +139,10 @@ cdef class Resumable:
 
     cdef object shut(self):
         cdef bint finished
+        set_error(GeneratorExit, None)  # which chains it to the exception that the caller is handling
+        error = take_error()
         try:
-            value = self.resume(None, GeneratorExit(), &finished)
+            value = self.resume(None, error, &finished)
         except GeneratorExit:
             return None
         if not finished:

@@ -299,3 +299,16 @@ async def main():
         print(error)
     return await asyncio.gather(asyncio.sleep(0, 1), asyncio.create_task(asyncio.sleep(0, 2)))
 print(asyncio.run(main()))
+
+# %% closing a generator while handling an exception
+def waiting():
+    try:
+        yield
+    except GeneratorExit as error:
+        print(repr(error.__context__))
+g = waiting()
+next(g)
+try:
+    raise KeyError(1)
+except KeyError:
+    g.close()
