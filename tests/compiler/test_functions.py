@@ -103,12 +103,13 @@ def test_as_methods():
 
 
 def test_cycles_are_collected():
+    gc.collect()
     f, thing = E.variable("f"), Thing()
     recursive = run(E.assign(f, E.lambda_([], f)), variables=[f])
     thing.function = function_of(lambda: thing)
     thing.function()
     by_default = function_of(lambda x: x)
-    by_default.__defaults__ = (by_default,)
+    by_default.__defaults__, by_default.__module__ = (by_default,), by_default
     refs = [weakref.ref(each) for each in (recursive, thing, by_default)]
     tracked = sum(type(each) is type(recursive) for each in gc.get_objects())
     del recursive, by_default

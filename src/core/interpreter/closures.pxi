@@ -70,7 +70,13 @@ cdef void free_function(PyObject* function) noexcept:
         decref(<PyObject*>Function)
 
 
-slots_of(Function).tp_dealloc = free_function
+cdef int clear_function(PyObject* function) noexcept:
+    """The other fields are needed by frames, or can be cleared themselves."""
+    (<Function>function).defaults = (<Function>function).module = None
+    return 0
+
+
+slots_of(Function).tp_dealloc, slots_of(Function).tp_clear = free_function, clear_function
 
 
 cdef Instruction* do_make_function(Machine* machine, Frame* frame, Instruction* pc) except NULL:

@@ -8,6 +8,7 @@ cdef enum:
     FRAMELESS_RUNS_IN_A_ROW = 255
     # A function that is given up this often, with no full row of runs in between, is not tried again.
     MOST_FRAMELESS_MISSES = 8
+    LONGEST_TINY_FUNCTION = 6
     # The count of misses when there has been none since a full row.
     FULL_ROW = -1
 
@@ -18,10 +19,12 @@ cdef inline void allow_frameless_runs(Body* body) noexcept:
 
 
 cdef bint is_best_frameless(Code code) noexcept:
-    """Machine code would not repay its frame on a function that goes without one, and works on keys and text."""
+    """Machine code would not repay its frame on a function that goes without one, and is tiny or works on text."""
     cdef int i
     cdef Instruction* pc
-    for i in range(code.length if code.body.frameless_misses == FULL_ROW else 0):
+    if code.body.frameless_misses != FULL_ROW or code.length <= LONGEST_TINY_FUNCTION:
+        return code.body.frameless_misses == FULL_ROW
+    for i in range(code.length):
         pc = code.body.start + i
         if pc.handler in (DO_GET_KEY, DO_COMPARE_STRS) or OPERATION_ROWS[pc.row].helper == <void*>PySequence_Contains:
             return True

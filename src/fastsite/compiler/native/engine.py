@@ -7,6 +7,7 @@ import os
 import weakref
 from collections.abc import Collection, Mapping
 from enum import IntEnum
+from itertools import count
 from typing import TYPE_CHECKING
 
 from ..._fastsite import Lifeline
@@ -91,6 +92,7 @@ class CodeMemory:
 
 
 memory = CodeMemory()
+_links = count()
 
 
 def link(
@@ -112,7 +114,7 @@ def link(
         from . import llvm
 
         try:
-            image = llvm.object_code(text, effort)
+            image = llvm.object_code(_padding() + text, effort)
             size = _mapped_size(image)
             memory.require(size)
             library = llvm.Library(image, symbols or {}, exports)
@@ -125,6 +127,12 @@ def link(
         if os.environ.get("FASTSITE_PERF"):
             _write_perf_map(name, code._addresses, llvm.text_size(image))
         return code
+
+
+def _padding() -> str:
+    """Each module starts a page, so without this all functions would compete for the same few sets of the caches."""
+    size = next(_links) * 13 % 48 * 64
+    return f"define void @.padding() nounwind prefix [{size} x i8] zeroinitializer {{ unreachable }} " if size else ""
 
 
 def _mapped_size(image: bytes) -> int:
