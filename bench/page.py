@@ -47,9 +47,9 @@ def markdown(heads, rows):
     return "\n".join("| " + " | ".join(cell.replace("|", "\\|") for cell in line) + " |" for line in lines)
 
 
-def table(figures, *patterns, apart=False):
+def table(figures, *patterns, apart=False, pythons=PYTHONS):
     """One row for each test and target, with the range over its cases."""
-    cases, groups = figures[PYTHONS[0]], defaultdict(list)
+    cases, groups = figures[pythons[0]], defaultdict(list)
     for name, case in selected(cases, patterns).items():
         for position, (_, target) in enumerate(case.ratios.values() or [(None, None)]):
             groups[name if apart else name.partition("[")[0], position, target].append(name)
@@ -61,9 +61,9 @@ def table(figures, *patterns, apart=False):
         ours = f"{spread([cases[name].ours for name in names])} {cases[names[0]].unit}"
         if cases[names[0]].unit == "ns" and min(cases[name].ours for name in names) >= 1e5:
             ours = f"{spread([cases[name].ours / 1e6 for name in names])} ms"
-        reached = [spread(ratios_against(figures[python], names, position), target) for python in PYTHONS]
+        reached = [spread(ratios_against(figures[python], names, position), target) for python in pythons]
         rows.append([title.removesuffix(": "), ours, ", ".join(peers), f"{target:.3g}" if target else "", *reached])
-    return markdown(["Case", "Ours on 3.14", "Against", "Target", *PYTHONS], rows)
+    return markdown(["Case", f"Ours on {pythons[0]}", "Against", "Target", *pythons], rows)
 
 
 def mean_of(cases, pattern):
@@ -105,6 +105,7 @@ def setting(figures):
 PARTS = {
     "table": table,
     "each": lambda figures, *patterns: table(figures, *patterns, apart=True),
+    "table_for": lambda figures, python, *patterns: table(figures, *patterns, pythons=[python]),
     "mean": mean,
     "losses": losses,
     "setting": setting,
@@ -117,7 +118,7 @@ def template():
 
 
 def text():
-    figures = {python: results.load(python)[1] for python in PYTHONS}
+    figures = {python: results.load(python)[1] for python in (*PYTHONS, "3.14t")}
     shown = [each for found in re.findall(r"{{ (?:table|each) (.*?) }}", template()) for each in found.split()]
     if left_out := figures[PYTHONS[0]].keys() - selected(figures[PYTHONS[0]], shown).keys():
         raise ValueError(f"page.md has no table for {sorted(left_out)}")
