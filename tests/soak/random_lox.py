@@ -73,17 +73,31 @@ fun {self.function("f1")} fun {self.function("f2")}
 fun value(number) {{ {" ".join(f"if (number == {n}) return {each};" for n, each in enumerate(VALUES))} }}"""
 
 
-def transcript(seed):
-    """What a program prints, returns and raises, in the tier that the process has chosen."""
+def loaded(seed):
+    """A function that makes the same calls of a program each time, and gives what they print, return and raise."""
     writer, output, scope = Writer(seed), io.StringIO(), {}
     ScriptRuntime(stdout=output).engine("lox").execute(writer.program(), scope)
     usual, instances = range(1, 5), [VALUES.index(each) for each in ("A(1)", "B(2)")]
+    calls = []
     for call in range(40):
         odd = range(len(VALUES)) if call > 20 and call % 2 else None
-        scope["fuel"], scope["g"] = 12.0, 1.0
         choices = writer.pick(odd or usual), writer.pick(odd if odd and call % 3 == 0 else instances[: 1 + call // 10])
-        try:
-            print(stringify(scope[f"f{1 + call % 3 % 2}"](*[scope["value"](float(n)) for n in choices])), file=output)
-        except LoxError as error:
-            print("error:", error, file=output)
-    return output.getvalue().splitlines()
+        calls.append((f"f{1 + call % 3 % 2}", choices))
+
+    def make_calls():
+        output.seek(0)
+        output.truncate()
+        for name, choices in calls:
+            scope["fuel"], scope["g"] = 12.0, 1.0
+            try:
+                print(stringify(scope[name](*[scope["value"](float(n)) for n in choices])), file=output)
+            except LoxError as error:
+                print("error:", error, file=output)
+        return output.getvalue().splitlines()
+
+    return make_calls
+
+
+def transcript(seed):
+    """In the tier that the process has chosen."""
+    return loaded(seed)()

@@ -4,7 +4,7 @@ cdef extern from "Python.h":
     ctypedef struct PythonFrame "PyFrameObject"
     ctypedef struct PythonCode "PyCodeObject"
     object new_python_frame "(PyObject *)(PyFrame_New)"(ThreadState*, PythonCode*, object globals, PyObject* locals)
-    int push_traceback_entry "(PyTraceBack_Here)"(PythonFrame*) except -1
+    int push_traceback_entry "(PyTraceBack_Here)"(PythonFrame*)  # a failure chains MemoryError to the error
     PyObject* traceback_of "PyException_GetTraceback"(object)
     int set_traceback "PyException_SetTraceback"(object, PyObject*) except -1
     object python_frame_globals "PyFrame_GetGlobals"(PythonFrame*)
@@ -154,6 +154,8 @@ cdef Instruction* unwind "fs_unwind"(Machine* machine) noexcept:
             add_traceback_entry(frame)
             if traced:
                 trace_unwinding(frame, "exception")
+        if unlikely(pending_error() == NULL):
+            raise_no_memory()  # there was none even to handle a failure above, and the error was lost
         if place_of(frame).handler >= 0:
             return enter_catch(frame, frame.body.start + place_of(frame).handler)
         if traced:

@@ -22,7 +22,7 @@ cdef Instruction* run_native "fs_run_native"(Machine* machine) noexcept:
         # Calls in machine code use the C stack. Half is left for the host, and the interpreter needs none.
         machine.thread.stack_reserve = fs_stack_room() // 2 + 1
         machine.thread.stack_bottom = fs_stack_address() - fs_stack_room()
-    if unlikely(native == NULL or native_stack_is_low(machine.thread)):
+    if unlikely(native == NULL or native_stack_is_low(machine.thread) or not has_ballast()):
         return frame.pc
     cdef Word result = native(machine, frame, frame.pc - frame.body.start)
     if result == UNSET:
@@ -182,7 +182,6 @@ cdef void set_native(Code code, void* native) noexcept:
 def install_native(Code code not None, version: object, address: int, /) -> None:
     """Have a function run the machine code at an address, which `version` keeps loaded."""
     prepare_code(code)
-    keep_ballast()
     code.native_versions = [*(code.native_versions or ()), version]
     set_native(code, <void*><uintptr_t>address)
 

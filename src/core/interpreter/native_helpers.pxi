@@ -1,12 +1,8 @@
 # What machine code calls without a frame. None of it runs other code or leaves an error: NULL fails a guard.
 
 from libc.math cimport NAN, atan, cos, exp, fmod, log, sin, tan
-from libc.stdlib cimport free, malloc
 
 cdef extern from "Python.h":
-    void Py_FatalError(const char*)
-    int PyThreadState_SetAsyncExc(unsigned long thread, PyObject* error)
-    unsigned long PyThread_get_thread_ident()
     long long int_or_overflow "PyLong_AsLongLongAndOverflow"(PyObject*, int* overflow)
     PyObject* new_character "PyUnicode_FromOrdinal"(int)
     PyObject* new_tuple "PyTuple_New"(Py_ssize_t)
@@ -20,32 +16,6 @@ cdef extern from "Python.h":
 cdef extern from "interpreter/native_layout.h":
     bint fs_collection_is_due()
     PyObject* fs_new_range_iterator(int64_t start, int64_t stop, int64_t step)
-
-cdef enum:
-    BALLAST_BYTES = 4 << 20
-
-# Boxing a number or making a frame cannot fail in the middle of machine code. So when memory runs out, this is given
-# up, and MemoryError is raised at the next loop edge or call.
-cdef void* ballast = NULL
-
-
-cdef int keep_ballast() except -1:
-    global ballast
-    if ballast == NULL:
-        ballast = malloc(BALLAST_BYTES)
-        if ballast == NULL:
-            raise MemoryError
-    return 0
-
-
-cdef void drop_ballast() noexcept:
-    global ballast
-    if ballast == NULL:
-        Py_FatalError("fastsite: out of memory in machine code")
-    clear_error()
-    free(ballast)
-    ballast = NULL
-    PyThreadState_SetAsyncExc(PyThread_get_thread_ident(), <PyObject*>MemoryError)
 
 
 cdef Frame* sure_frame(Body* body) noexcept:

@@ -4,12 +4,20 @@
 
 #include "compat.h"
 
-#if defined(Py_GIL_DISABLED) || defined(Py_REF_DEBUG) || PY_BIG_ENDIAN
+#if defined(Py_GIL_DISABLED) || PY_BIG_ENDIAN
 #define FS_COUNTS_IN_LINE 0
 #define FS_COUNT_OFFSET 0
 #else
 #define FS_COUNTS_IN_LINE 1
 #define FS_COUNT_OFFSET offsetof(PyObject, ob_refcnt)
+#endif
+
+/* A debug build keeps a total of all counts, and AddressSanitizer sees only what compiled C touches. Machine code then has
+ * all its usual forms, but changes a count by a call. */
+#if !FS_COUNTS_IN_LINE || defined(Py_REF_DEBUG) || defined(__SANITIZE_ADDRESS__)
+#define FS_CALLS_TO_COUNT 1
+#else
+#define FS_CALLS_TO_COUNT 0
 #endif
 
 #if PY_VERSION_HEX >= 0x030C0000
@@ -25,11 +33,12 @@
 #endif
 
 #if PY_VERSION_HEX < 0x030C0000
-/* Making a container may run the collector at once. Later versions leave that to the eval breaker. */
+/* Making a container may run the collector at once. Later versions leave that to the eval breaker.
+ * One helper may make two: the iterator of a dict's items comes with a tuple. */
 static inline int fs_collection_is_due(void) {
     struct _gc_runtime_state *gc = &fs_thread_state()->interp->gc;
     int threshold = gc->generations[0].threshold;
-    return gc->enabled && threshold && gc->generations[0].count >= threshold && !gc->collecting;
+    return gc->enabled && threshold && gc->generations[0].count + 2 > threshold && !gc->collecting;
 }
 #else
 #define fs_collection_is_due() 0
@@ -98,6 +107,7 @@ typedef struct {
 
 static const fs_layout_fact fs_layout_facts[] = {
     {"counts_in_line", FS_COUNTS_IN_LINE},
+    {"calls_to_count", FS_CALLS_TO_COUNT},
     {"count", FS_COUNT_OFFSET},
     {"object_class", offsetof(PyObject, ob_type)},
     {"object_size", offsetof(PyVarObject, ob_size)},
@@ -125,6 +135,7 @@ static const fs_layout_fact fs_layout_facts[] = {
     {"breaker_bits", 8 * sizeof(fs_breaker)},
     {"class_get", offsetof(PyTypeObject, tp_descr_get)},
     {"class_keys", offsetof(PyHeapTypeObject, ht_cached_keys)},
+    {"collected_flag", Py_TPFLAGS_HAVE_GC},
     {"heap_type_flag", Py_TPFLAGS_HEAPTYPE},
     {"metaclass_flag", Py_TPFLAGS_TYPE_SUBCLASS},
     {"collects_on_allocation", PY_VERSION_HEX < 0x030C0000},

@@ -106,14 +106,14 @@ class References(Text):
         return f"{kind} {count}"
 
     def incref(self, pointer: str) -> None:
-        if L.counts_in_line:
-            self.add_to_count(pointer, 1)
-        else:
+        if L.calls_to_count:
             self.call("void", "incref", f"ptr {pointer}")
+        else:
+            self.add_to_count(pointer, 1)
 
     def decref(self, pointer: str, may_free: bool = True) -> None:
         """The caller has called `forget_heap`, if freeing this can run other code."""
-        if not L.counts_in_line:
+        if L.calls_to_count:
             self.call("void", "decref", f"ptr {pointer}")
             return
         count = self.add_to_count(pointer, -1)

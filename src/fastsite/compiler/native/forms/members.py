@@ -104,7 +104,7 @@ def member_of_class(t: Translator, member: Any) -> Value:
     if is_harmless_to_keep(member):
         return t.lasting(member)
     pointer = address_of(member)
-    if not L.members_outlive_tags:
+    if not L.members_outlive_tags and flags_of(type(member)) & L.collected_flag:
         t.guard(t.compare("ne", "i64", t.load("i64", pointer, -2 * WORD), 0))  # the collector still tracks it
     value = borrowed(pointer, fixed_class(member))
     value.guesses = (member,)
