@@ -10,6 +10,8 @@ import pytest
 
 import fastsite as fs
 from fastsite import expr as E
+from fastsite.compiler.native import compile_code
+from fastsite.compiler.tiering.settings import has_llvm
 
 x, total = E.parameter("x"), E.global_("total")
 ADD = E.lambda_([x], E.update("add", total, x), name="add")
@@ -105,3 +107,14 @@ def test_a_language_words_its_errors(body, message):
 def test_a_recursion_error_that_the_guest_raises_is_left_alone():
     with pytest.raises(RecursionError):
         fs.compile(E.throw(RecursionError), errors=Terse())()
+
+
+def test_code_that_is_compiled_after_its_scope_has_gone():
+    i, total = E.variable("i"), E.global_("total")
+    script = fs.compile(E.block(E.for_(i, range(5), E.update("add", total, E.global_("step"))), total, variables=[i]))
+    assert script.with_globals({"total": 0, "step": 1})() == 5
+    if has_llvm() and not script.code.is_native:
+        compile_code(script.code)
+    assert script.with_globals({"total": 1, "step": 2})() == 11
+    assert script.with_globals({"step": "b", "other": 0, "total": "a"})() == "abbbbb"
+    assert script.with_globals({"total": 0}, {"step": 3})() == 15

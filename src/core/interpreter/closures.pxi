@@ -17,7 +17,9 @@ cdef inline PyObject** end_of_owned_fields(PyObject* function) noexcept:
 cdef PyObject* new_closure(PyObject* parent, PyObject* code, PyObject* closure) except NULL:
     """The tuple has room for the cells that the code needs."""
     cdef Function maker = <Function>parent
-    module = (<dict>maker.globals).get("__name__")
+    module = None
+    if not (layouts_are_known and fs_dict_surely_lacks(<PyObject*>maker.globals, <PyObject*>"__name__")):
+        module = (<dict>maker.globals).get("__name__")
     cdef PyObject* block = new_block(&spare_functions, <PyTypeObject*>Function)
     if unlikely(block == NULL):
         return NULL

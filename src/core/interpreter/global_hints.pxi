@@ -48,3 +48,11 @@ cdef inline bint store_known_global(Frame* frame, Instruction* pc) noexcept:
         return False
     frame.pc = pc
     return store_word(frame, pc.c, pc.consumes & CONSUMES_C, place)
+
+
+def global_hint(Code code not None, int index, /) -> tuple[int, int] | None:
+    """Where an instruction last found its variable among the globals, in the form of `dict_hint`."""
+    prepare_code(code)
+    if not 0 <= index < code.length or code.body.start[index].handler not in (DO_LOAD_GLOBAL, DO_STORE_GLOBAL):
+        return None
+    return describe_hint(code.body.start[index].d)

@@ -86,5 +86,8 @@ cdef bint knows_iterators() except -1:
 
 def dict_hint(dict table not None, str name not None, /) -> tuple[int, int] | None:
     """The layout of a dict's keys, and the offset among them of this very string, which its value follows."""
-    cdef uint32_t hint = fs_dict_hint(<PyObject*>table, <PyObject*>name) if layouts_are_known else 0
+    return describe_hint(fs_dict_hint(<PyObject*>table, <PyObject*>name) if layouts_are_known else 0)
+
+
+cdef tuple describe_hint(uint32_t hint):
     return (hint & 0xFFFF, (hint >> 16) * sizeof(PyObject*)) if hint else None

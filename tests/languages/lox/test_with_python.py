@@ -63,6 +63,10 @@ def test_python_uses_classes_and_instances(shapes):
     )
     assert not hasattr(square, "radius")
     assert {"area", "side", "colour"} <= set(dir(square))
+    del square.colour
+    assert not hasattr(square, "colour")
+    with pytest.raises(AttributeError):
+        del square.colour
     assert {square: 1}[square] and square != shapes.Square(4)
     assert (str(inspect.signature(shapes.Square)), str(inspect.signature(square.area))) == ("(side)", "()")
     with pytest.raises(TypeError):

@@ -68,8 +68,7 @@ class Lox(fs.Language):
         if target.type is BuiltinFunctionType or (
             target.type is type and target.guard_identity().__flags__ & _WRITTEN_IN_C
         ):
-            arguments = [E.call(narrowed, arg.expression) if arg.keyword is None else arg.argument for arg in args]
-            return E.call(target.expression, *arguments)
+            return E.call(target.expression, *map(narrowed, args))
         return super().invoke(request, target, *args)
 
     def get_member(self, request: fs.Request, target: fs.MetaObject) -> Any:
@@ -135,11 +134,14 @@ def as_floats(left: fs.MetaObject, right: fs.MetaObject) -> tuple[E.Node, E.Node
     return as_float(left), as_float(right)
 
 
-def narrowed(value: object) -> object:
+def narrowed(argument: fs.MetaObject) -> Any:
     """Functions that are written in C refuse a float as an index or a count, so they get a whole number as an int."""
-    if type(value) is float and value.is_integer() and abs(value) <= 2**53 and repr(value) != "-0.0":
-        return int(value)
-    return value
+    if argument.keyword is not None or argument.type is not float:
+        return argument.argument
+    number = argument.expression
+    is_whole = E.and_also(E.le(E.abs(number), 2.0**53), E.call(float.is_integer, number))
+    keeps_sign = E.or_else(E.ne(number, 0.0), E.gt(E.call(math.copysign, 1.0, number), 0.0))
+    return E.condition(E.and_also(is_whole, keeps_sign), E.call(int, number), number)
 
 
 def divide_by_zero(dividend: float, zero: float) -> float:

@@ -5,7 +5,6 @@ Lox's other values are Python's own: None, bool, float, str, compiled functions 
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
 from types import MethodType
 from typing import Any
@@ -17,6 +16,8 @@ from fastsite.messages import Invoke
 from .errors import LoxError, wrong_count
 
 __guest_helpers__ = True  # Tracebacks leave out this module's frames.
+
+_SPELLINGS = {None: "nil", True: "true", False: "false", "nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
 
 
 class InstanceMeta(fs.MetaObject):
@@ -36,6 +37,11 @@ class InstanceMeta(fs.MetaObject):
 
     def set_member(self, request: fs.Request, value: fs.MetaObject) -> E.Node:
         return self.write_field(request.message.name, value)
+
+    def delete_member(self, request: fs.Request) -> E.Node:
+        """Lox has no way to ask this, but Python has."""
+        removal = self.remove_field(request.message.name)
+        return request.fallback() if removal is None else removal
 
     def invoke_member(self, request: fs.Request, *args: fs.MetaObject) -> E.Node:
         if request.unstable or self.read_field(request.message.name) is not None:
@@ -118,19 +124,15 @@ def _instantiate(cls: LoxClass, /, *args: object, **kwargs: object) -> object:
 
 def stringify(value: object) -> str:
     """A value as `print` shows it."""
-    if value is None or isinstance(value, bool):
-        return {None: "nil", True: "true", False: "false"}[value]
     if isinstance(value, float):
-        return _format_number(value)
+        text = float.__repr__(value).removesuffix(".0")
+        return _SPELLINGS.get(text, text)
+    if type(value) is str:
+        return value
+    if value is None or isinstance(value, bool):
+        return _SPELLINGS[value]
     function: Any = value.__func__ if type(value) is MethodType else value
     if type(function) is fs.Function and function.tree.span is not None:
         return f"<fn {function.__name__}>"
-    return (
-        "<native fn>" if callable(value) and hasattr(value, "__name__") and not isinstance(value, type) else str(value)
-    )
-
-
-def _format_number(number: float) -> str:
-    if not math.isfinite(number):
-        return "NaN" if math.isnan(number) else "Infinity" if number > 0 else "-Infinity"
-    return float.__repr__(number).removesuffix(".0")
+    is_function = callable(value) and hasattr(value, "__name__") and not isinstance(value, type)
+    return "<native fn>" if is_function else str(value)

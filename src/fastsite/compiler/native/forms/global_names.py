@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from types import BuiltinFunctionType, MethodDescriptorType, ModuleType
 from typing import Any
 
-from ...._fastsite import absence_checks, dict_hint, is_rebound
+from ...._fastsite import absence_checks, dict_hint, global_hint, is_rebound
 from ..layout import WORD, L, flags_of
 from ..text import address_of
 from ..translator import Translator, Way, ways_of
@@ -84,6 +84,17 @@ def _sample_scope(t: Translator, name: object) -> tuple[dict[str, Any], Any] | N
     return function.__globals__, function.__builtins__
 
 
+def _interpreters_hint(t: Translator) -> tuple[int, int] | None:
+    """For when there is no sample: a script's function dies with each run, and may be compiled between two."""
+    return global_hint(t.activation.profile.code, t.activation.index) if L.reads_layouts else None
+
+
+def _hinted_place(t: Translator, hint: tuple[int, int], name: str) -> str:
+    keys = _keys_of(t, t.activation.namespace, hint[0])
+    t.guard(_has_key(t, keys, hint[1], name))
+    return t.place(keys, hint[1] + WORD)
+
+
 @ways_of("load_global")
 def load_global(t: Translator, result: int, operand: int) -> Iterator[Way | None]:
     name = t.constant(operand)
@@ -100,6 +111,8 @@ def load_global(t: Translator, result: int, operand: int) -> Iterator[Way | None
     elif scope is not None and type(scope[1]) is dict and name in scope[1]:
         yield write_builtin
     else:
+        if hint := _interpreters_hint(t):
+            yield lambda: t.finish(borrowed(t.load("ptr", _hinted_place(t, hint, name))))
         yield None
 
 
@@ -107,16 +120,16 @@ def load_global(t: Translator, result: int, operand: int) -> Iterator[Way | None
 def store_global(t: Translator, operand: int, source: int) -> Iterator[Way | None]:
     name = t.constant(operand)
     scope = _sample_scope(t, name)
-    hint = scope and dict_hint(scope[0], name)
+    hint = dict_hint(scope[0], name) if scope else _interpreters_hint(t)
 
     def write() -> None:
         assert hint
-        table = t.activation.namespace
-        keys = _keys_of(t, table, hint[0])
-        is_unwatched = t.compare("eq", "i8", t.load("i8", table, L.dict_watchers), 0)
-        t.guard(t.op(f"and i1 {is_unwatched}, {_has_key(t, keys, hint[1], name)}"))
+        place = _hinted_place(t, hint, name)
+        t.guard(t.compare("eq", "i8", t.load("i8", t.activation.namespace, L.dict_watchers), 0))
         # Two names for a dict may be the same dict.
         t.state.facts = {key: fact for key, fact in t.state.facts.items() if key[::2] != ("entry", name)}
-        overwrite(t, t.place(keys, hint[1] + WORD), t.read(source))
+        overwrite(t, place, t.read(source))
 
     yield write if hint and L.dict_watchers else None
+    if scope is None:
+        yield None
