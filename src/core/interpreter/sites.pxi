@@ -96,6 +96,17 @@ cdef Instruction* call_site_target(
     target = find_target(site, args, count, names)
     if not FS_FREE_THREADED and names == NULL and count <= MOST_ARGUMENTS_ON_STACK:
         choose_site_handler(frame, pc, args, <PyObject*>target)
+    if not is_primitive(<PyObject*>target) or count == 0:
+        return invoke(machine, frame, pc, <PyObject*>target, args, count, names)
+    # A primitive that passes a call on would take C stack for it.
+    cdef Primitive passer = <Primitive>target
+    if passer.kind == PRIMITIVE_CALL_FIRST:
+        return invoke(machine, frame, pc, args[0], args + 1, count - 1, names)
+    if passer.kind == PRIMITIVE_CALL_WITH_REST:
+        return invoke(machine, frame, pc, <PyObject*>passer.subject, args + 1, count - 1, names)
+    if passer.kind == PRIMITIVE_CONSTRUCT and (<tuple>passer.subject)[2] is not None:
+        instance, target = run_new_shaped(passer, NULL, 0, NULL), (<tuple>passer.subject)[2]
+        args[0] = <PyObject*>instance
     return invoke(machine, frame, pc, <PyObject*>target, args, count, names)
 
 

@@ -28,6 +28,7 @@ def lox():
     ("program", "outcome"),
     [
         ("fun f(n) { if (n > 0) return f(n - 1) + 1; return 0; } print f(40000);", ("40000\n", "", 0)),
+        ("class C { init(n) { if (n > 0) C(n - 1); } } print C(40000);", ("C instance\n", "", 0)),
         ("print 1;\nprint 2", ("", "[line 2] Error at end: Expect ';' after value.\n", 65)),
         (
             "fun f() {\n-nil; }\nprint 1; f();",
