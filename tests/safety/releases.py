@@ -1,6 +1,6 @@
 """Python programs that each release an object at one kind of place, in the middle of reading everything else.
 
-All that is read is a list with no other owner, so a reference that was only borrowed across the release is left dangling
+All that is read is a list with no other owner, so a reference that was borrowed across the release is left dangling
 when the release changes the world.
 """
 

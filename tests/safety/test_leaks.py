@@ -7,8 +7,8 @@ import pytest
 
 import fastsite as fs
 from fastsite.languages.python import translate
-from tests.compiler.test_against_reference import outcome, random_function
 from tests.compiler.reference import TooLarge, make_function
+from tests.compiler.test_against_reference import outcome, random_function
 from tests.languages.python import random_programs
 from tests.languages.python.support import output_of
 from tests.languages.python.test_corpus import programs
@@ -39,7 +39,7 @@ def total_references():
 
 
 def leaked_by(work):
-    """What the last rounds each gained or lost, or nothing as soon as the caches are full and two rounds in a row are even."""
+    """What the last rounds each gained or lost; or nothing, once the caches are full and two rounds are even."""
     changes = [None] * MOST_ROUNDS
     for count in range(MOST_ROUNDS):
         before = change = 0

@@ -8,7 +8,7 @@ from functools import partial
 from ..layout import WORD, L
 from ..text import is_literal
 from ..translator import Translator, Way, ways_of
-from ..values import Value, borrowed, owned
+from ..values import Hold, Value, borrowed, owned
 from .numbers import Pair, ways_by_pairs
 from .places import overwrite, reference_to
 
@@ -131,7 +131,9 @@ def make_slice(t: Translator, result: int, *bounds: int) -> Iterator[Way | None]
         source = t.read(operands[2])
         if len(source.keys) != 1:
             t.fail()
-        t.own(source)  # so that its count shows whether anything else has it
+        # So that its count shows whether anything else has it.
+        t.own(source)
+        t.own_borrowed(Hold.EXPOSED)
         t.guard(t.ask("swap_into_slice", *arguments, f"ptr {t.expect(source, list)}"))
         t.finish_both()
 

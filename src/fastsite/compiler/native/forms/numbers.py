@@ -88,6 +88,7 @@ def _join(t: Translator, first: Value, second: Value) -> Value:
     arguments = f"ptr {t.expect(first, str)}", f"ptr {t.expect(second, str)}"
     if first.hold != Hold.OWNED or first.stored or not t.is_given_up(first):
         return owned(t.obtain("concatenate", *arguments), str)
+    t.own_borrowed(Hold.EXPOSED)  # so that its count shows whether anything else has it
     text = t.obtain("extend_string", *arguments)
     t.detach(min(first.keys))
     first.hold = Hold.STATIC
