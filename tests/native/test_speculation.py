@@ -7,9 +7,11 @@ from textwrap import dedent
 
 import pytest
 
+import fastsite as fs
 from fastsite.compiler.native.layout import L
+from fastsite.languages.python import translate
 
-from .support import compile_code, failures, leaving_at_random, module, train
+from .support import codes_in, compile_code, failures, leaving_at_random, module, train
 
 in_line = pytest.mark.skipif(not L.reads_layouts, reason="this build has no memos")
 
@@ -37,6 +39,7 @@ class Slotted:
 class Listed(list):
     def first(self): return self[0]
 def add(a, b=1): return a + b
+def three(a, b=5, c=6): return a, b, c
 def fib(n): return n if n < 2 else fib(n - 1) + fib(n - 2)
 def counter():
     count = 0
@@ -48,15 +51,39 @@ def counter():
 """
 # Each is the body of a function of `n` and of `thing`, an object whose references are counted.
 BODIES = {
-    "integers": "return [n + 1, n - 9, n * n, n // 3, -n // 3, n % 4, n % -4, n << 40, n >> 1, n & 6, ~n, n ** 5, n / 4]",
-    "floats": "x = n * 0.37 + 1; return [x - n, -x, x / 3, x // 0.25, x % -0.3, x ** -1.5, abs(-x), int(x), x * 1e-200]",
+    "integers": """
+        return [n + 1, n - 9, n * n, n // 3, -n // 3, n % 4, n % -4, n << 40, n >> 1, n & 6, ~n, n ** 5, n / 4]""",
+    "floats": """
+        x = n * 0.37 + 1
+        return [x - n, -x, x / 3, x // 0.25, x % -0.3, x ** -1.5, abs(-x), int(x), x * 1e-200]""",
     "math": "return [math.sqrt(n), math.sin(n), math.floor(n / -3), min(n, 2.5), max(n, 3), float(n)]",
-    "strings": "s = 'ab' + chr(65 + n); return [s[-1], ord(s[0]), s < 'abD', s == 'abC', len(s), s.upper(), b'xyz'[n % 3]]",
-    "identity": "x = n * 1e10; y = x; z = y if n > 2 else x + 0; nan = x * math.inf * 0; return x is y, x is z, nan in [nan]",
-    "items": "a = [thing, n, 0.5 * n]; a[0], a[1] = a[1], a[0]; a[2] += 1.5; a.append(thing); return a[0], a[2], len(a)",
+    "strings": """
+        s = 'ab' + chr(65 + n)
+        return [s[-1], ord(s[0]), s < 'abD', s == 'abC', len(s), s.upper(), b'xyz'[n % 3]]""",
+    "identity": """
+        x = n * 1e10
+        y = x
+        z = y if n > 2 else x + 0
+        nan = x * math.inf * 0
+        return x is y, x is z, nan in [nan]""",
+    "items": """
+        a = [thing, n, 0.5 * n]
+        a[0], a[1] = a[1], a[0]
+        a[2] += 1.5
+        a.append(thing)
+        return a[0], a[2], len(a)""",
     "shared_float": "a = [n * 0.5]; b = a[0]; a[0] += 1.0; a[0] += 1.0; return a, b",
-    "slices": "a = [thing, 1, 2, 3, n]; a[:3] = a[2::-1]; b = a[1:]; a.insert(0, a.pop()); return a[:3], len(b), 3 in b[2:]",
-    "dicts": "d = {'k': thing, 'n': n}; e = {n: thing}; e[n + 1] = d['k']; return d['n'], n in e, len(e), d.get('z', 4)",
+    "slices": """
+        a = [thing, 1, 2, 3, n]
+        a[:3] = a[2::-1]
+        b = a[1:]
+        a.insert(0, a.pop())
+        return a[:3], len(b), 3 in b[2:]""",
+    "dicts": """
+        d = {'k': thing, 'n': n}
+        e = {n: thing}
+        e[n + 1] = d['k']
+        return d['n'], n in e, len(e), d.get('z', 4)""",
     "arrays": "a = array('d', [1, 2]); a[1] = a[0] + n; return a[1]",
     "long_ints": "return (n + 0x400000000000000000) ^ (n << 60) * 99",
     "loops": """
@@ -66,12 +93,19 @@ BODIES = {
                 if each is not None and j != i: total += j * 0.5
         for key in {'a': 1, 'bc': 2}: total += len(key)
         return total""",
-    "members": "b = Base(n); b.y = thing; b.y = b.x * 0.5; b.z = thing; return b.total(), b.double, b[3], list(vars(b))",
+    "members": """
+        b = Base(n)
+        b.y = thing
+        b.y = b.x * 0.5
+        b.z = thing
+        return b.total(), b.double, b[3], list(vars(b))""",
     "class_members": "return Base.LIMIT, Base.same(n), Base.limit(), Derived(thing).limit(), Base.total(Base(n))",
     "polymorphism": "return [each.total() for each in (Base(n), Derived(n), Slotted(n))]",
     "subclass": "a = Listed(); a.append(thing); return a.first() is thing, len(a), [x is thing for x in a]",
     "tests": "return [bool(x and 1) for x in (n, None, thing, [], 0.0, 'a')], isinstance(thing, Base), thing == None",
     "calls": "return add(n), add(n, 0.5), add(b=n, a=2), fib(n), Base.same(thing) is thing",
+    "keywords": "return add(n, b=2), add(a=n), Base(y=n, x=1).total(), Base(x=n).y, three(c=n, a=thing)",
+    "bound_methods": "a = [1, thing]; put, take = a.insert, a.pop; put(0, take()); return a",
     "closures": "step = counter(); step(); return step() + n",
 }
 
@@ -151,3 +185,33 @@ def test_machine_code_keeps_no_class_alive():
     del classes, instance
     gc.collect()
     assert cls() is None
+
+
+@pytest.mark.parametrize("call", ["add(n, a=1)", "add(b=n)", "add(n, c=1)", "only(a=n)", "three(n, 1, 2, c=3)"])
+def test_keywords_that_do_not_fit_are_refused(call):
+    source, expected = definition(f"return {call}") + "def only(a, /): return a\n", {}
+    exec(source, expected)
+    f = module(source)["f"]
+    outcome(f, 1, None)
+    compile_code(f.code)
+    assert outcome(f, 1, None) == outcome(expected["f"], 1, None)
+
+
+@in_line
+def test_a_closure_that_is_gone_leaves_its_scope_in_sight():
+    f = module("SCALE = 3\ndef f(n): return (lambda: n * SCALE)()")["f"]
+    assert f(1) == f(1) == 3
+    _, inner = codes_in(f.code)
+    compile_code(inner)
+    assert f(2) == 6
+    assert "@call_out" not in inner.machine_code.text
+
+
+@in_line
+def test_code_made_with_no_profile_is_made_again_with_one():
+    source = definition("b = Base(1)\nfor i in range(n): b.x += b.total() > 0\nreturn b.x")
+    scope = {}
+    fs.compile(translate(source, "<guest>"), globals=scope, tier="native")()
+    assert scope["f"](300_000, None) == 300_001
+    assert scope["f"].code.is_native
+    assert "left native code: it was compiled with no profile" in scope["f"].code.history

@@ -61,6 +61,7 @@ cdef struct Body "Body":
     Scalar* fixed       # the image of what lies below a frame's header
     Place* places       # by instruction
     PyObject* code      # the Code that this is part of
+    int blind_calls     # how many more helpers may be called by machine code that was made with no profile
     int rules_epoch     # how often its sites have forgotten their rules
     void* native        # its machine code, or NULL
 

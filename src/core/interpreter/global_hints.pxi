@@ -8,7 +8,7 @@ cdef void learn_global(Frame* frame, Instruction* pc) noexcept:
     cdef bint reads = OPERATION_ROWS[pc.row].helper == <void*>do_load_global
     if not (layouts_are_known and pc.b < 0 and is_pointer(word_of(name)) and is_exact_str(name)):
         return
-    note_scope(frame)
+    note_scope(<Function>frame.function)
     pc.d = fs_dict_hint(namespace, name)
     if pc.d and not reads:
         REBOUND_NAMES[hash(<object>name) & REBOUND_NAME_MASK] = True

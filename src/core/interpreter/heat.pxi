@@ -43,6 +43,8 @@ cdef int take_sample(Code code, bint is_call) except -1:
     if is_call and thread.entry != NULL:
         # The time between steps is as likely the caller's, and compiling that may inline the callee.
         add_heat(<Code>(<Frame*>thread.entry).innermost.body.code, heat)
+    if thread.entry != NULL and (<Code>(<Frame*>thread.entry).innermost.body.code).sample is not None:
+        note_scope(<Function>(<Frame*>thread.entry).innermost.function)  # its first scope may have gone
     add_heat(code, heat)
     give_way()
     return 0

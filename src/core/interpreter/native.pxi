@@ -7,6 +7,7 @@ cdef enum:
     # A version is given up when it has failed so many times in a row, each soon after the last.
     MOST_FAILURES_IN_A_ROW = 128
     MOST_INLINED_DEPTH = 15
+    MOST_BLIND_CALLS = 200_000
 
 cdef double SECONDS_BETWEEN_FAILURES = 25e-6
 
@@ -67,8 +68,15 @@ cdef Instruction* call_out(Machine* machine, Frame* frame, Instruction* pc) noex
     if unlikely(pc.handler == DO_FIRST_VISIT):
         visit_first(frame, pc)
     frame.pc = pc
+    if unlikely(frame.body.blind_calls) and has_been_blind_enough(frame.body):
+        return (<Abandoner>abandon)(<Code>frame.body.code, pc, "it was compiled with no profile")
     cdef Instruction* following = run_one(machine, frame, pc)
     return following if machine.entry.innermost == frame else finish_callee(machine, frame, following)
+
+
+cdef inline bint has_been_blind_enough(Body* body) noexcept:
+    body.blind_calls = max(body.blind_calls - 1, fs_stack_is_low())
+    return body.blind_calls == 0 and body.native != NULL
 
 
 cdef inline Instruction* run_one(Machine* machine, Frame* frame, Instruction* pc) noexcept:
@@ -104,6 +112,10 @@ cdef inline Instruction* run_one(Machine* machine, Frame* frame, Instruction* pc
         return pc + 1
     elif handler == DO_ADVANCE and next_slot(word_at(frame, pc.c)[0]) != NULL:
         return advance_iterator(frame, pc)
+    elif handler == DO_LOAD_GLOBAL and place_of_global(frame, pc) != NULL:
+        return finish(frame, pc, new_ref(place_of_global(frame, pc)[0]))
+    elif handler == DO_LOAD_BUILTIN and place_of_builtin(frame, pc) != NULL:
+        return finish(frame, pc, new_ref(place_of_builtin(frame, pc)[0]))
     elif handler == DO_QUIET_HELPER:
         return (<FrameHelper>row.helper)(machine, frame, pc)
     elif handler == DO_OPERATE and may_operate_directly(frame, pc):
@@ -148,17 +160,17 @@ cdef void note_failure(Machine* machine, Body* body) noexcept:
     cdef double since = code.failing_since
     code.failures, code.failing_since = 0, fs_seconds(False)
     if code.failing_since - since < MOST_FAILURES_IN_A_ROW * SECONDS_BETWEEN_FAILURES and not fs_stack_is_low():
-        machine.resume = (<Abandoner>abandon)(code, machine.resume)
+        machine.resume = (<Abandoner>abandon)(code, machine.resume, "what it was compiled for has changed")
 
 
-ctypedef Instruction* (*Abandoner)(Code, Instruction*) noexcept
+ctypedef Instruction* (*Abandoner)(Code, Instruction*, str) noexcept
 
 
-cdef Instruction* abandon(Code code, Instruction* resume) except NULL:
+cdef Instruction* abandon(Code code, Instruction* resume, str reason) except NULL:
     cdef int* frames_left = lend_frames()
     try:
         set_native(code, NULL)
-        code.left_native("what it was compiled for has changed")
+        code.left_native(reason)
     finally:
         frames_left[0] -= LENT_FRAMES
     return resume
@@ -179,9 +191,13 @@ cdef void set_native(Code code, void* native) noexcept:
             pc.handler = first if native == NULL else DO_HELPER
 
 
-def install_native(Code code not None, version: object, address: int, /) -> None:
-    """Have a function run the machine code at an address, which `version` keeps loaded."""
+def install_native(Code code not None, version: object, address: int, bint is_blind=False, /) -> None:
+    """Have a function run the machine code at an address, which `version` keeps loaded.
+
+    Code that `is_blind` was made with no profile, and is given up if it turns out to need its helpers all the time.
+    """
     prepare_code(code)
+    code.body.blind_calls = MOST_BLIND_CALLS if is_blind and layouts_are_known else 0
     code.native_versions = [*(code.native_versions or ()), version]
     set_native(code, <void*><uintptr_t>address)
 
@@ -195,3 +211,8 @@ def native_addresses(Code code not None, /) -> tuple[int, int, int]:
 def plain_arity(Code code not None, /) -> int:
     """The number of a prepared code's parameters if all are positional, and otherwise -1."""
     return -1 if code.keyword_only or code.has_star or code.has_double_star else code.positional
+
+
+def keyword_position(Code code not None, str name not None, /) -> int:
+    """Which of a prepared code's named parameters takes a keyword; their number if none does."""
+    return find_parameter(code, name)

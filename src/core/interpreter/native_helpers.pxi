@@ -1,6 +1,7 @@
 # What machine code calls without a frame. None of it runs other code or leaves an error: NULL fails a guard.
 
 from libc.math cimport NAN, atan, cos, exp, fmod, log, sin, tan
+from libc.string cimport memcmp
 
 cdef extern from "Python.h":
     long long int_or_overflow "PyLong_AsLongLongAndOverflow"(PyObject*, int* overflow)
@@ -97,8 +98,11 @@ cdef PyObject* extend_string(PyObject* left, PyObject* right) noexcept:
 
 
 cdef int64_t order_strings(PyObject* left, PyObject* right) noexcept:
-    if str_length(left) and str_length(right) and str_character(left, 0) != str_character(right, 0):
-        return <int64_t>str_character(left, 0) - <int64_t>str_character(right, 0)
+    cdef int order
+    if are_short_ascii(left, right):
+        order = (<char*>str_data(left))[0] - (<char*>str_data(right))[0]
+        order = order or memcmp(str_data(left), str_data(right), min(str_length(left), str_length(right)))
+        return order or str_length(left) - str_length(right)
     return order_of_strs(left, right)
 
 
@@ -239,6 +243,11 @@ cdef int64_t inherited_length(PyObject* obj) noexcept:
     return -1
 
 
+cdef bint is_method_of_container(PyObject* builtin) noexcept:
+    cdef PyObject* owner = (<BuiltinFunction*>builtin).m_self
+    return owner != NULL and type(<object>owner) in (list, dict, set)
+
+
 cdef PyObject* call_builtin(PyObject* function, Arguments args, size_t count) noexcept:
     return fs_call_directly(function, args, count)
 
@@ -371,6 +380,7 @@ def native_helpers() -> dict[str, int]:
         "inherited_iterator": <uintptr_t>inherited_iterator,
         "inherited_length": <uintptr_t>inherited_length,
         "integer_power": <uintptr_t>integer_power,
+        "is_method_of_container": <uintptr_t>is_method_of_container,
         "is_plain": <uintptr_t>is_plain,
         "is_plainly_instance": <uintptr_t>is_plainly_instance,
         "item_in_dict": <uintptr_t>item_in_dict,

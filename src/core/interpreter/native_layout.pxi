@@ -10,6 +10,7 @@ cdef extern from "interpreter/native_layout.h":
 
     ctypedef struct BuiltinFunction "PyCFunctionObject":
         void* m_ml
+        PyObject* m_self
 
     ctypedef struct Search "fs_search":
         size_t slot, perturb

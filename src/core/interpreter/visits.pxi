@@ -8,6 +8,7 @@ cdef extern from "interpreter/native_layout.h":
 
 cdef enum:
     REBOUND_NAME_MASK = 4095
+    LARGEST_SCOPE_TO_SEARCH = 2000
 
 cdef enum Noted:
     NOTED_OBJECT, NOTED_OWN_EQUALITY, NOTED_LONG_INT, NOTED_ARRAY, NOTED_DEQUE, NOTED_INT, NOTED_FLOAT
@@ -86,11 +87,17 @@ def instruction_visits(Code code not None, /) -> list[tuple[bool, list, list]]:
     return visits
 
 
-cdef void note_scope(Frame* frame) noexcept:
-    """Keeps a function of the code in sight, whose globals show the native tier what to expect."""
-    cdef Code code = <Code>frame.body.code
-    if code.sample is None or code.sample() is None:
-        code.sample = PyWeakref_NewRef(<object>frame.function, None)
+cdef void note_scope(Function function) noexcept:
+    """Keeps in sight a function whose globals show the native tier what to expect of this one's code."""
+    if function.code.sample is not None and function.code.sample() is not None:
+        return
+    sample = function
+    # A closure or a generator expression may be gone by then, and a function that the globals hold will not.
+    if type(function.globals) is dict and len(<dict>function.globals) <= LARGEST_SCOPE_TO_SEARCH:
+        for each in list((<dict>function.globals).values()):
+            if type(each) is Function and (<Function>each).globals is function.globals:
+                sample = each if (<Function>each).builtins is function.builtins else sample
+    function.code.sample = PyWeakref_NewRef(sample, None)
 
 
 def is_rebound(str name not None, /) -> bool:

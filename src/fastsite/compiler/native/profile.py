@@ -40,6 +40,8 @@ class Profile:
         }
         names = [each.operation.name for each in self.listing]
         self.headers = {each.operands[0] for each in self.listing if each.operation.name == "loop"}
+        self.has_run = self.visited[0]
+        self.is_blind = not any(self.visited[index] for index, name in enumerate(names) if index == 0 or name == "loop")
         self.is_resumable = "start" in names
         self.uses_globals = "load_global" in names or "store_global" in names
         self.has_caught = any(name == "catch" and self.visited[index + 1] for index, name in enumerate(names))
@@ -47,10 +49,6 @@ class Profile:
         self.kernels = find_kernels(self.listing) if self.has_scalars and self.headers else {}
         self._lessons: dict[int, Hashable] = {}
         self._scalars: dict[int, frozenset[int]] = {}
-
-    @property
-    def has_run(self) -> bool:
-        return self.visited[0]
 
     def address(self, index: int) -> int:
         return self._start + index * L.instruction_size  # type: ignore[no-any-return]

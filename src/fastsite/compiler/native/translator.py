@@ -124,7 +124,9 @@ class Translator(Operands):
 
     @property
     def trusts_profile(self) -> bool:
-        return self.study.speculates and self.activation.profile.has_run
+        """A function may have been interpreted only in part, after machine code has left it."""
+        profile = self.activation.profile
+        return self.study.speculates and not profile.is_blind and (profile.has_run or profile.visited[self.activation.index])
 
     def doubt(self, index: int | None = None) -> bool:
         """Whether an earlier version has failed at an instruction, with nothing new learned there."""
@@ -141,7 +143,8 @@ class Translator(Operands):
         return constant_value(obj)
 
     def is_expected(self, index: int) -> bool:
-        return not self.trusts_profile or self.activation.profile.visited[index] or self.doubt(index)
+        profile = self.activation.profile
+        return not (self.study.speculates and profile.has_run) or profile.visited[index] or self.doubt(index)
 
     def view_of(self, access: Access) -> tuple[str, str] | None:
         """In a kernel: where an array's items are, and how many of them can be used in that way."""

@@ -88,4 +88,4 @@ def compile_version(code: Code, speculate: bool, draft: bool) -> None:
         if translator.is_settled:
             break
     version = Version(study, translator, text, str(code.describe("__qualname__")), draft)  # type: ignore[attr-defined]
-    install_native(code, version, version.machine_code[ENTRY_NAME])
+    install_native(code, version, version.machine_code[ENTRY_NAME], speculate and study.root.is_blind)

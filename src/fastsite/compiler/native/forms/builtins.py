@@ -45,7 +45,7 @@ def ways_to_call_builtin(
     inline = list(ways(t, *arguments)) if ways and L.counts_in_line else [None]
     yield from [partial(checked, way) for way in inline if way]
     if None in inline or t.doubt():
-        yield way_to_call_lightly(t, operand, function, arguments)
+        yield None if function is None else way_to_call_lightly(t, operand, function, arguments)
 
 
 def _classes_of(t: Translator, operand: int, position: int) -> list[type]:

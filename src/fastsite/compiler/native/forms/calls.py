@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from types import MethodType
 from typing import Any
@@ -16,15 +16,20 @@ from ..values import UNKNOWN, UNSET, Hold, Value, borrowed, owned
 from .builtins import ways_to_call_builtin
 from .control import needs_attention, take_step
 from .dispatch import ways_to_dispatch
-from .inlining import can_call, can_inline, code_of, inline_call, prepare_call
+from .inlining import can_call, can_inline, code_of, in_order, inline_call, prepare_call
 from .items import ways_to_get_item
+from .light import way_to_call_lightly
 from .members import expect_class_itself, expect_classes, member_of_class
 
 MOST_CALLEES = 6
 
 
 def call_compiled(
-    t: Translator, function: Value, callee: Any, arguments: list[Value], make_first: Callable[[], Value] | None = None
+    t: Translator,
+    function: Value,
+    callee: Any,
+    arguments: Sequence[Value | None],
+    make_first: Callable[[], Value] | None = None,
 ) -> None:
     """Ends an instruction with a call of a function that `can_call` has accepted."""
     code = code_of(callee)
@@ -32,8 +37,8 @@ def call_compiled(
         inline_call(t, function, callee, arguments, make_first)
     elif code is not None:
         t.require_frame()
-        arguments, profile = prepare_call(t, function, callee, arguments), t.study.profile(code)
-        _call_directly(t, function, pointer_literal(profile.body), profile.pc(0), arguments, make_first)
+        values, profile = prepare_call(t, function, callee, arguments), t.study.profile(code)
+        _call_directly(t, function, pointer_literal(profile.body), profile.pc(0), values, make_first)
 
 
 def _call_unknown(t: Translator, function: Value, arguments: list[Value]) -> None:
@@ -119,7 +124,7 @@ def _release_emptied(t: Translator, frame: str, body: str) -> None:
     t.decref(function)
 
 
-def _construct(t: Translator, cls: Value, memo: Memo, arguments: list[Value]) -> None:
+def _construct(t: Translator, cls: Value, memo: Memo, arguments: list[Value | None]) -> None:
     def make_instance() -> Value:
         instance = t.allocate("new_instance", f"ptr {pointer}")
         t.state.facts["tags", instance], t.state.facts["filled", instance] = frozenset([memo.key]), frozenset()
@@ -179,6 +184,29 @@ def ways_to_call(
     if not (0 < len(expected) <= MOST_CALLEES and t.may_guess):
         if L.counts_in_line and (not expected or code_of(expected[0][0])):
             yield partial(write, None, bool(expected and expected[0][1] and not compiled_only))
+        if not (expected or compiled_only) and (way := way_to_call_lightly(t, operand, None, listed)):
+            yield way
+        yield None
+
+
+def _ways_with_keywords(t: Translator, operand: int, listed: tuple[int, ...], names: object) -> Iterator[Way | None]:
+    def write(target: Any, memo: Memo | None, order: list[int | None]) -> None:
+        function, arguments = t.read(operand), [None if each is None else t.read(each) for each in order]
+        if memo is None:
+            call_compiled(t, function, target, arguments)
+        else:
+            _construct(t, function, memo, arguments)
+
+    callee = t.peek(operand)
+    expected = _expected_callees(t, callee) if callee and type(names) is tuple else []
+    constructors = {id(memo.cls): memo for memo in t.instruction.memos if memo.kind == "constructor"}
+    for target, is_bound in expected[:MOST_CALLEES]:
+        assert type(names) is tuple
+        memo = constructors.get(id(target))
+        order = in_order(memo.value if memo else target, listed, names, before=int(memo is not None))
+        is_usable = not is_bound and (memo is None or can_inline(t, memo.value, len(order or ()) + 1))
+        yield partial(write, target, memo, order) if order is not None and is_usable else None
+    if not (0 < len(expected) <= MOST_CALLEES and t.may_guess):
         yield None
 
 
@@ -201,11 +229,7 @@ def get_item(t: Translator, result: int, container: int, key: int) -> Iterator[W
 
 @ways_of("call", "call_method")
 def call(t: Translator, result: int, operand: int, names: int, *listed: int) -> Iterable[Way | None]:
-    if t.constant(names) is not None:
-        return [None]
-    if t.instruction.operation.name == "call":
-        return ways_to_call(t, operand, listed)
-    receiver = t.peek(listed[0])
-    if receiver is not None and receiver.may_be_unset:
-        return [*ways_to_call(t, operand, listed), None]
-    return ways_to_call(t, operand, listed[receiver is None :])
+    receiver = t.peek(listed[0]) if t.instruction.operation.name == "call_method" else Value()
+    listed, keywords = listed[receiver is None :], t.constant(names)
+    ways = ways_to_call(t, operand, listed) if keywords is None else _ways_with_keywords(t, operand, listed, keywords)
+    return [*ways, None] if receiver is not None and receiver.may_be_unset else ways

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
-from ...._fastsite import Code, Function, plain_arity
+from ...._fastsite import Code, Function, keyword_position, plain_arity
 from ..layout import WORD, L, offset_of
 from ..profile import Activation
 from ..text import address_of, pointer_literal
 from ..translator import Translator
 from ..values import Value, borrowed
 from .control import is_limited, take_step
+
+_T = TypeVar("_T")
 
 MOST_DEPTH = 5
 LONGEST_CALLEE = 120
@@ -35,6 +37,24 @@ def can_call(callee: Any, count: int) -> bool:
     return 0 <= plain_arity(code) - count <= len(defaults or ())
 
 
+def in_order(callee: Any, operands: Sequence[_T], names: tuple[Any, ...], before: int) -> list[_T | None] | None:
+    """A call's operands in the order of the parameters, of which `before` are filled, with None for each default.
+
+    None if they do not fit.
+    """
+    code, count = code_of(callee), len(operands) - len(names)
+    if code is None or count < 0 or not all(type(name) is str for name in names):
+        return None
+    given = dict(enumerate(operands[:count], before))
+    given |= {keyword_position(code, name): operand for name, operand in zip(names, operands[count:], strict=True)}
+    end = max(given, default=before - 1) + 1
+    first_gap = next((position for position in range(before, end) if position not in given), end)
+    if len(given) < len(operands) or min(given, default=before) < before:
+        return None
+    fits = can_call(callee, end) and can_call(callee, first_gap)
+    return [given.get(position) for position in range(before, end)] if fits else None
+
+
 def can_inline(t: Translator, callee: Any, count: int) -> bool:
     code = code_of(callee)
     if code is None or not can_call(callee, count) or not t.study.speculates or t.activation.depth >= MOST_DEPTH:
@@ -49,7 +69,7 @@ def can_inline(t: Translator, callee: Any, count: int) -> bool:
     return profile.has_run and not profile.is_resumable and not profile.has_caught
 
 
-def prepare_call(t: Translator, function: Value, callee: Any, arguments: list[Value]) -> list[Value]:
+def prepare_call(t: Translator, function: Value, callee: Any, arguments: Sequence[Value | None]) -> list[Value]:
     """Guards that a function has the callee's code, and gives the arguments with the defaults that they lack."""
     code, pointer = code_of(callee), t.expect(function, Function)
     assert code is not None
@@ -57,28 +77,29 @@ def prepare_call(t: Translator, function: Value, callee: Any, arguments: list[Va
         body = pointer_literal(t.study.profile(code).body)
         t.guard(t.compare("eq", "ptr", t.load("ptr", pointer, L.function_body), body))
     t.kept.append(code)
-    missing = plain_arity(code) - len(arguments)
-    if not missing:
-        return arguments
-    defaults, count = t.load("ptr", pointer, L.function_defaults), len(callee.__defaults__ or ())
+    filled = [*arguments, *[None] * (plain_arity(code) - len(arguments))]
+    if None not in filled:
+        return [each for each in filled if each]
+    count = max(len(callee.__defaults__ or ()), len(filled) - filled.index(None))
+    defaults = t.load("ptr", pointer, L.function_defaults)
     t.guard(t.compare("ne", "ptr", defaults, address_of(None)))
-    t.guard(t.compare("eq", "i64", t.load("i64", defaults, L.object_size), max(count, missing)))
-    positions = range(max(count - missing, 0), max(count, missing))
-    return [*arguments, *[borrowed(t.load("ptr", defaults, L.tuple_items + WORD * each)) for each in positions]]
+    t.guard(t.compare("eq", "i64", t.load("i64", defaults, L.object_size), count))
+    positions = enumerate(filled, count - len(filled))
+    return [each or borrowed(t.load("ptr", defaults, L.tuple_items + WORD * place)) for place, each in positions]
 
 
 def inline_call(
     t: Translator,
     function: Value,
     callee: Any,
-    arguments: list[Value],
+    arguments: Sequence[Value | None],
     make_first: Callable[[], Value] | None = None,
     gives_first: bool = False,
 ) -> None:
     """Ends an instruction. `make_first` makes a new first argument, and `gives_first` is for an `__init__`."""
     caller, code = t.activation, code_of(callee)
     assert code is not None
-    arguments = prepare_call(t, function, callee, arguments)
+    values = prepare_call(t, function, callee, arguments)
     activation = Activation(t.study.profile(code), caller)
     activation.result = t.key(t.instruction.operands[0])
     activation.sample = callee if type(callee) is Function else activation.sample or caller.sample
@@ -92,11 +113,11 @@ def inline_call(
     take_step(t, is_limited(t))
     depth = activation.depth
     if make_first is not None:
-        arguments[0] = make_first()
+        values[0] = make_first()
     if gives_first:
-        t.state.bind((depth, L.frame_instance), arguments[0])
+        t.state.bind((depth, L.frame_instance), values[0])
     t.state.bind((depth, L.frame_function), function)
-    for number, argument in enumerate(arguments):
+    for number, argument in enumerate(values):
         t.state.bind((depth, offset_of(number)), argument)
     t.update(t.consumed())
     t.go_to(0, activation)

@@ -103,6 +103,8 @@ def _contains(t: Translator, result: int, container: int, item: int) -> Iterator
 
 def _is_light(t: Translator, function: Any) -> bool:
     takes_plain_arguments = object not in t.classes_met(0) + t.classes_met(1)
+    if function is None:
+        return takes_plain_arguments and t.trusts_profile
     if type(function) is MethodDescriptorType:
         owner, is_plain = function.__objclass__, object not in t.classes_met(1)
     elif type(function) is BuiltinFunctionType and type(function.__self__) in _CLASSES:
@@ -123,9 +125,13 @@ def _is_light(t: Translator, function: Any) -> bool:
 
 
 def way_to_call_lightly(t: Translator, operand: int, function: Any, listed: tuple[int, ...]) -> Way | None:
+    """With no function, the way is for any bound method of a list, a dict or a set."""
+
     def write() -> None:
         callee, values = t.read(operand), [t.read(each) for each in listed]
-        if type(function) is BuiltinFunctionType and type(function.__self__) in _CLASSES:
+        if function is None:
+            t.guard(t.ask("is_method_of_container", f"ptr {t.expect(callee, BuiltinFunctionType)}"))
+        elif type(function) is BuiltinFunctionType and type(function.__self__) in _CLASSES:
             # A bound method of a list, say. Any other object's method of the same definition is as good.
             definition = t.load("ptr", t.expect(callee, BuiltinFunctionType), L.builtin_definition)
             t.guard(t.compare("eq", "ptr", definition, pointer_literal(definition_of(function))))
