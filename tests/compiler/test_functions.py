@@ -111,6 +111,7 @@ def test_cycles_are_collected():
     by_default = function_of(lambda x: x)
     by_default.__defaults__, by_default.__module__ = (by_default,), by_default
     refs = [weakref.ref(each) for each in (recursive, thing, by_default)]
+    gc.collect()
     tracked = sum(type(each) is type(recursive) for each in gc.get_objects())
     del recursive, by_default
     thing = None

@@ -104,6 +104,7 @@ BODIES = {
     "subclass": "a = Listed(); a.append(thing); return a.first() is thing, len(a), [x is thing for x in a]",
     "tests": "return [bool(x and 1) for x in (n, None, thing, [], 0.0, 'a')], isinstance(thing, Base), thing == None",
     "calls": "return add(n), add(n, 0.5), add(b=n, a=2), fib(n), Base.same(thing) is thing",
+    "string_order": "a = ['', 'a', 'a\\0', 'ab', 'b', '\\xe9']; return [(x < y, x == y, x >= y) for x in a for y in a]",
     "keywords": "return add(n, b=2), add(a=n), Base(y=n, x=1).total(), Base(x=n).y, three(c=n, a=thing)",
     "bound_methods": "a = [1, thing]; put, take = a.insert, a.pop; put(0, take()); return a",
     "closures": "step = counter(); step(); return step() + n",

@@ -8,7 +8,7 @@ cdef dict NO_NAMES = {None: None}
 
 
 @cython.final
-@cython.no_gc_clear  # frames need the code and the closure; any cycle also passes through a cell or a dict
+@cython.no_gc_clear  # frames need the code and the closure; a cycle passes through a cell, a dict or the defaults
 cdef class Function:
     """A compiled lambda, which acts like a Python function."""
 

@@ -1,7 +1,6 @@
 # What machine code calls without a frame. None of it runs other code or leaves an error: NULL fails a guard.
 
 from libc.math cimport NAN, atan, cos, exp, fmod, log, sin, tan
-from libc.string cimport memcmp
 
 cdef extern from "Python.h":
     long long int_or_overflow "PyLong_AsLongLongAndOverflow"(PyObject*, int* overflow)
@@ -16,45 +15,8 @@ cdef extern from "Python.h":
 
 cdef extern from "interpreter/native_layout.h":
     bint fs_collection_is_due()
+    int64_t fs_order_ascii(PyObject* left, PyObject* right)
     PyObject* fs_new_range_iterator(int64_t start, int64_t stop, int64_t step)
-
-
-cdef Frame* sure_frame(Body* body) noexcept:
-    cdef Frame* frame
-    while unlikely((frame := bare_frame(body)) == NULL):
-        drop_ballast()
-    return frame
-
-
-cdef PyObject* box_int(int64_t number) noexcept:
-    cdef PyObject* box
-    while unlikely((box := recycled_int(number)) == NULL):
-        drop_ballast()
-    return box
-
-
-cdef PyObject* box_float(double number) noexcept:
-    cdef PyObject* box
-    while unlikely((box := recycled_float(number)) == NULL):
-        drop_ballast()
-    return box
-
-
-cdef PyObject* box_word(Word word) noexcept:
-    cdef PyObject* box
-    while unlikely((box := object_from(word)) == NULL):
-        drop_ballast()
-    return box
-
-
-cdef inline Word word_for_int(int64_t number) noexcept:
-    cdef Word word
-    return word if tag_int(number, &word) else word_of(box_int(number))
-
-
-cdef inline Word word_for_float(double number) noexcept:
-    cdef Word word
-    return word if tag_float(number, &word) else word_of(box_float(number))
 
 
 cdef int64_t read_long_int(PyObject* box) noexcept:
@@ -98,11 +60,8 @@ cdef PyObject* extend_string(PyObject* left, PyObject* right) noexcept:
 
 
 cdef int64_t order_strings(PyObject* left, PyObject* right) noexcept:
-    cdef int order
-    if are_short_ascii(left, right):
-        order = (<char*>str_data(left))[0] - (<char*>str_data(right))[0]
-        order = order or memcmp(str_data(left), str_data(right), min(str_length(left), str_length(right)))
-        return order or str_length(left) - str_length(right)
+    if is_compact_ascii(left) and is_compact_ascii(right):
+        return fs_order_ascii(left, right)
     return order_of_strs(left, right)
 
 
@@ -154,11 +113,16 @@ cdef double float_quotient(double left, double right) noexcept:
 
 cdef int native_truth(Word word) noexcept:
     cdef double number
-    return number != 0 if read_float(word, &number) else quiet_truth(word)
+    cdef int truth = quiet_truth(word)
+    if truth < 0 and is_pointer(word) and is_exact_str(pointer_in(word)) and str_length(pointer_in(word)):
+        return 1
+    if truth >= 0 or read_float(word, &number):
+        return truth if truth >= 0 else number != 0
+    return quiet_truth(word) if is_pointer(word) and is_plain(pointer_in(word)) else -1  # now that it is known so
 
 
 cdef bint are_equal_only_if_same(PyObject* left, PyObject* right) noexcept:
-    if some_binder_distrusts or not (is_known_plain(type_of(left)) and is_known_plain(type_of(right))):
+    if some_binder_distrusts or not (is_plain_class(type_of(left)) and is_plain_class(type_of(right))):
         return False
     if type_of(left) == type_of(right):
         return fs_compares_by_identity(type_of(left)) or type_of(left) == type_of(TRUE_OBJECT)
@@ -266,7 +230,7 @@ cdef void exhaust(PyObject* iterator) noexcept:
 
 
 cdef bint constructs_plainly(PyObject* cls) noexcept:
-    return class_slots(type_of(cls)).tp_call == class_slots(&PyType_Type).tp_call and is_known_plain(type_of(cls))
+    return class_slots(type_of(cls)).tp_call == class_slots(&PyType_Type).tp_call and is_plain_class(type_of(cls))
 
 
 # Machine code calls those that make a container only when no collection is due.
@@ -338,77 +302,3 @@ cdef PyObject* iterator_of_range(int64_t start, int64_t stop, int64_t step) noex
 
 cdef void native_free_frame(Frame* frame) noexcept:
     free_frame(frame)
-
-
-ctypedef double (*OfOneFloat)(double) noexcept nogil
-ctypedef double (*OfTwoFloats)(double, double) noexcept nogil
-
-
-def native_helpers() -> dict[str, int]:
-    """The address of each function that machine code may call."""
-    return {
-        "are_equal_only_if_same": <uintptr_t>are_equal_only_if_same,
-        "begin_interpreted": <uintptr_t>begin_interpreted,
-        "box_float": <uintptr_t>box_float,
-        "box_int": <uintptr_t>box_int,
-        "box_word": <uintptr_t>box_word,
-        "call_builtin": <uintptr_t>call_builtin,
-        "call_out": <uintptr_t>call_out,
-        "character_at": <uintptr_t>character_at,
-        "character_for": <uintptr_t>character_for,
-        "concatenate": <uintptr_t>concatenate,
-        "constructs_plainly": <uintptr_t>constructs_plainly,
-        "deallocate": <uintptr_t>deallocate,
-        "decref": <uintptr_t>native_decref,
-        "dispatched_target": <uintptr_t>dispatched_target,
-        "exhaust": <uintptr_t>exhaust,
-        "extend_string": <uintptr_t>extend_string,
-        "finish_call": <uintptr_t>finish_call,
-        "fits_entry": <uintptr_t>fits_entry,
-        "float_atan": <uintptr_t><OfOneFloat>atan,
-        "float_cos": <uintptr_t><OfOneFloat>cos,
-        "float_exp": <uintptr_t><OfOneFloat>exp,
-        "float_floordiv": <uintptr_t>float_quotient,
-        "float_log": <uintptr_t><OfOneFloat>log,
-        "float_mod": <uintptr_t>float_modulo,
-        "float_pow": <uintptr_t><OfTwoFloats>c_pow,
-        "float_sin": <uintptr_t><OfOneFloat>sin,
-        "float_tan": <uintptr_t><OfOneFloat>tan,
-        "free_frame": <uintptr_t>native_free_frame,
-        "holds_int": <uintptr_t>holds_int,
-        "incref": <uintptr_t>native_incref,
-        "inherited_iterator": <uintptr_t>inherited_iterator,
-        "inherited_length": <uintptr_t>inherited_length,
-        "integer_power": <uintptr_t>integer_power,
-        "is_method_of_container": <uintptr_t>is_method_of_container,
-        "is_plain": <uintptr_t>is_plain,
-        "is_plainly_instance": <uintptr_t>is_plainly_instance,
-        "item_in_dict": <uintptr_t>item_in_dict,
-        "items_in_reach": <uintptr_t>items_in_reach,
-        "iterator_of": <uintptr_t>iterator_of,
-        "iterator_of_range": <uintptr_t>iterator_of_range,
-        "leave": <uintptr_t>leave,
-        "make_room_for_field": <uintptr_t>make_room_for_field,
-        "make_room_in_list": <uintptr_t>make_room_in_list,
-        "may_allocate": <uintptr_t>may_allocate,
-        "may_call_quietly": <uintptr_t>may_call_quietly,
-        "member_by_memo": <uintptr_t>member_by_memo,
-        "new_closure": <uintptr_t>native_closure,
-        "new_empty_cell": <uintptr_t>new_empty_cell,
-        "new_instance": <uintptr_t>new_instance,
-        "new_list": <uintptr_t>native_list,
-        "new_shaped": <uintptr_t>native_shaped,
-        "new_slice": <uintptr_t>native_slice,
-        "new_tuple": <uintptr_t>native_tuple,
-        "next_or_unset": <uintptr_t>next_or_unset,
-        "order_strings": <uintptr_t>order_strings,
-        "ordinal_of": <uintptr_t>ordinal_of,
-        "quiet_truth": <uintptr_t>native_truth,
-        "read_long_int": <uintptr_t>read_long_int,
-        "refuse_entry": <uintptr_t>refuse_entry,
-        "slice_of_list": <uintptr_t>slice_of_list,
-        "strings_differ": <uintptr_t>strings_differ,
-        "sure_frame": <uintptr_t>sure_frame,
-        "swap_into_slice": <uintptr_t>swap_into_slice,
-        "take_quiet_step": <uintptr_t>take_quiet_step,
-    }

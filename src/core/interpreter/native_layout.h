@@ -58,6 +58,14 @@ static inline PyObject *fs_write_digit(PyObject *obj, int64_t number) {
     return obj;
 }
 
+/* Most strings that differ do so at once. An empty one has its terminator there. */
+static inline int64_t fs_order_ascii(PyObject *left, PyObject *right) {
+    const char *first = (const char *)((PyASCIIObject *)left + 1), *second = (const char *)((PyASCIIObject *)right + 1);
+    Py_ssize_t length = PyUnicode_GET_LENGTH(left), other = PyUnicode_GET_LENGTH(right);
+    int order = first[0] != second[0] ? first[0] - second[0] : memcmp(first, second, Py_MIN(length, other));
+    return order ? order : length - other;
+}
+
 static inline int fs_compares_by_identity(PyTypeObject *type) {
     return type->tp_richcompare == PyBaseObject_Type.tp_richcompare || type == Py_TYPE(Py_None);
 }
@@ -117,6 +125,7 @@ static const fs_layout_fact fs_layout_facts[] = {
     {"digit_bits", 8 * sizeof(digit)},
     {"float_value", offsetof(PyFloatObject, ob_fval)},
     {"str_length", offsetof(PyASCIIObject, length)},
+    {"str_state", PY_VERSION_HEX < 0x030C0000 ? offsetof(PyASCIIObject, state) : 0}, /* whose top bit is "ready" */
     {"dict_length", offsetof(PyDictObject, ma_used)},
     {"dict_keys", offsetof(PyDictObject, ma_keys)},
     {"list_items", offsetof(PyListObject, ob_item)},

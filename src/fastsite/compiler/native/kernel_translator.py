@@ -15,7 +15,8 @@ from .kernels import FUEL, Access, Kernel, counted_loop, loop_at, written_by
 from .layout import L
 from .loops import Header, Outlines
 from .running_ahead import RunAhead
-from .translator import Study, Translator
+from .study import Study
+from .translator import Translator
 from .values import NUMBER_KINDS, UNSET, State, Value
 
 

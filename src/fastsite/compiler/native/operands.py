@@ -137,6 +137,8 @@ class Operands(Loops):
             value.is_pointer = True
         elif value.cls is None:
             self.guard(self.has_class(self.expect_pointer(value), cls))
+            if cls is str and L.str_state:  # on 3.11, one from a deprecated C function has no length until it is ready
+                self.guard(self.compare("slt", "i8", self.load("i8", self.word(value), L.str_state), 0))
         value.cls = cls
         return value.number or self.expect_pointer(value)
 

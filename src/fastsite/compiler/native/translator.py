@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Iterable
 from types import CellType
 from typing import Any, TypeVar
 
-from ..._fastsite import Code
 from ..ir import successors
 from .exits import SPILL, Edge, Unreachable
 from .kernels import Access
 from .layout import L
-from .loops import Outlines
 from .operands import Operands
-from .profile import Activation, Profile
+from .profile import Activation
+from .study import Study
 from .text import FALSE, TRUE
 from .turns import keep_pace
 from .values import UNSET, Key, Value, constant_value
@@ -56,23 +55,6 @@ def form_of(*names: str) -> Callable[[_Function], _Function]:
 
 class CallsOut(Exception):
     """An inlined function needs its frame after all, and so do those that it is inlined in."""
-
-
-class Study:
-    """What one compilation learns, and keeps while it writes its function several times."""
-
-    def __init__(self, code: Code, speculates: bool) -> None:
-        self.profiles: dict[Code, Profile] = {}
-        self.root = self.profile(code)
-        self.doubts: set[tuple[int, int]] = set()  # by the id of a code and an index
-        self.speculates = speculates
-        self.assumed: dict[Hashable, Outlines] = {}
-        self.not_inlined: set[Hashable] = set()
-
-    def profile(self, code: Code) -> Profile:
-        if code not in self.profiles:
-            self.profiles[code] = Profile(code)
-        return self.profiles[code]
 
 
 class Translator(Operands):
@@ -126,7 +108,11 @@ class Translator(Operands):
     def trusts_profile(self) -> bool:
         """A function may have been interpreted only in part, after machine code has left it."""
         profile = self.activation.profile
-        return self.study.speculates and not profile.is_blind and (profile.has_run or profile.visited[self.activation.index])
+        return (
+            self.study.speculates
+            and not profile.is_blind
+            and (profile.has_run or profile.visited[self.activation.index])
+        )
 
     def doubt(self, index: int | None = None) -> bool:
         """Whether an earlier version has failed at an instruction, with nothing new learned there."""

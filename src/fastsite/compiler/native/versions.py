@@ -12,7 +12,8 @@ from . import engine, forms  # noqa: F401  (the forms register themselves)
 from .engine import Effort
 from .kernel_translator import KernelTranslator
 from .layout import HELPERS
-from .translator import ENTRY_NAME, Study, Translator
+from .study import Study
+from .translator import ENTRY_NAME, Translator
 
 # An exit that was taken less often than this is no evidence against what its instruction assumed.
 LEAST_TELLING_EXITS = 8

@@ -184,12 +184,19 @@ def _gives_value(memo: Memo, binds: bool) -> bool:
     return memo.kind not in ("general", "property")
 
 
+def _starts_with_dict(cls: type) -> bool:
+    """Before 3.13 only `object.__new__` gives an instance the array that its class has keys for."""
+    return not L.values_are_inline and issubclass(cls, (list, dict, set, tuple, BaseException))
+
+
 def _can_read(t: Translator, memo: Memo, owner: Value | None, binds: bool) -> bool:
     if memo.kind == "module":
         return owner is not None and any(type(each) is ModuleType for each in owner.guesses)
     if memo.kind == "property":
         return not binds and can_inline(t, memo.value.fget, 1)
     if memo.of_class and not any(each.kind == "class" and each.cls is type(memo.cls) for each in t.instruction.memos):
+        return False
+    if memo.kind != "slot" and not memo.of_class and memo.key_count >= 0 and _starts_with_dict(memo.cls):
         return False
     if memo.kind == "slot" or (memo.kind in _YIELDING and memo.offset >= 0):
         return True

@@ -7,7 +7,7 @@ from functools import partial
 
 from ..profile import LongInt
 from ..translator import Translator, Way, ways_of
-from ..values import Hold, NUMBER_KINDS, Value, owned
+from ..values import NUMBER_KINDS, Hold, Value, owned
 from .arithmetic import absolute, compare_numbers, float_operation, integer_operation, negative
 from .light import ways_to_operate
 
