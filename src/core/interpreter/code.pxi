@@ -38,7 +38,7 @@ cdef class Code:
     cdef readonly object trace
     # For tiering: see heat.pxi.
     cdef public double heat  # the seconds in the interpreter
-    cdef readonly double sampled_steps
+    cdef public double sampled_steps
     cdef double watched_heat  # or 0
     cdef bint is_counting
     cdef int64_t calls_left, iterations_left

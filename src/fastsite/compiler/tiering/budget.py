@@ -73,8 +73,8 @@ class Budget:
         self._purse, self._paid = self._purse + self._paid - due, due
         return self._purse
 
-    def expect_savings(self, code: TieredCode) -> None:
+    def expect_savings(self, codes: list[TieredCode]) -> None:
         self.balance()
         age = self._updated - self._start
-        saved = min(code.sampled_steps * SAVED_PER_STEP, code.heat * MOST_SHARE_SAVED)
-        self._savings.append((saved / age, self._updated + HORIZON * age))
+        saved = sum([min(code.sampled_steps * SAVED_PER_STEP, code.heat * MOST_SHARE_SAVED) for code in codes])
+        self._savings.append((min(saved / age, MOST_SHARE_SAVED), self._updated + HORIZON * age))

@@ -12,7 +12,7 @@ from .. import native
 from ..native import engine
 from ..native.turns import lock, turn
 from .settings import MISSING_LLVM, has_llvm, settings
-from .tiered_code import MOST_COMPILATIONS, WARM, TieredCode, candidates
+from .tiered_code import MOST_COMPILATIONS, TieredCode
 
 # LLVM recurses, and does not check its stack.
 LEAST_STACK = 512 * 1024
@@ -45,7 +45,6 @@ def promote(code: TieredCode, cause: str, draft: bool = False) -> None:
                 totals.recompilations += code.compilations > 1
                 totals.promoted.add(ref(code, totals.promoted.discard))
                 code.note(f"{'drafted' if draft else 'compiled'} in {_since(start)}, {cause}")
-                _cool_inlined(code)
         finally:
             _under_way.clear()
             totals.seconds += thread_time() - start
@@ -72,15 +71,6 @@ def _attempt(code: TieredCode, draft: bool) -> str | None:
 
 def _since(start: float) -> str:
     return f"{(thread_time() - start) * 1e3:.0f} ms"
-
-
-def _cool_inlined(code: TieredCode) -> None:
-    """The heat of a callee may all have come from this caller, which now has its own copy."""
-    for callee in {risk.code for version in (code.native_versions or [])[-1:] for risk in version.risks}:
-        if isinstance(callee, TieredCode) and id(callee) in candidates and callee is not code:
-            callee.withdraw()
-            callee.heat = 0.0
-            callee.watch_heat(WARM)
 
 
 def refine(code: TieredCode) -> None:

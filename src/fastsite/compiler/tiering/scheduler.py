@@ -18,7 +18,7 @@ from ..._fastsite import claim_right_of_way, total_heat
 from ..native import turns
 from .budget import COST_OF_LOADING, Budget, cost_of_draft, cost_of_refining
 from .compiler_thread import CompilerThread, Job
-from .tiered_code import TieredCode, candidates
+from .tiered_code import WARM, TieredCode, candidates
 
 SECONDS_BETWEEN_REVIEWS = 0.005
 NAP = 0.02
@@ -151,7 +151,12 @@ class Scheduler:
             self._is_loaded = True
         code.withdraw()
         if code.is_native:
-            self._budget.expect_savings(code)
+            # The heat of a callee may all have come from this caller. If not, it will be warmed again.
+            callees = [callee for callee in code.inlined() if id(callee) in candidates]
+            self._budget.expect_savings([code, *callees])
+            for callee in callees:
+                callee.cool()
+                callee.watch_heat(WARM)
             self._drafts += [ref(code)] * draft
 
     def _compile_if_waiting(self, code: TieredCode) -> None:

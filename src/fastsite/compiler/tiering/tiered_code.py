@@ -93,6 +93,16 @@ class TieredCode(Code):
         """It waits no more, until it has been warmed again."""
         candidates.pop(id(self), None)
 
+    def inlined(self) -> list[TieredCode]:
+        """The callees that its latest machine code has copies of, as far as its guards show."""
+        codes = {risk.code for version in (self.native_versions or [])[-1:] for risk in version.risks}
+        return [code for code in codes if isinstance(code, TieredCode) and code is not self]
+
+    def cool(self) -> None:
+        """Forget the time that it has taken."""
+        self.withdraw()
+        self.heat = self.sampled_steps = 0.0
+
     def counted(self) -> None:
         """The core calls this at the first call or iteration past those that `count_steps` allowed."""
         if stack_room() < STACK_TO_IMPORT:
@@ -108,7 +118,7 @@ class TieredCode(Code):
         if self.compilations >= MOST_COMPILATIONS:
             self.note(f"stays interpreted: it has been compiled {self.compilations} times")
         else:
-            self.heat = 0.0
+            self.cool()
             self.begin_tiering()
 
 
