@@ -9,6 +9,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from fastsite import Function
+
 MODULES = ["", ".expr", ".messages", ".hosting", ".languages.python", ".multipledispatch"]
 HEAD = """# API reference
 
@@ -20,7 +22,8 @@ says how they are used together.
 def public_names(module: ModuleType) -> list[str]:
     def is_ours(value: object) -> bool:
         home = getattr(value, "__module__", None) or type(value).__module__
-        return not isinstance(value, ModuleType) and home.startswith("fastsite")
+        # The class of compiled functions passes for Python's own.
+        return value is Function or (not isinstance(value, ModuleType) and home.startswith("fastsite"))
 
     return [name for name in dir(module) if not name.startswith("_") and is_ours(getattr(module, name))]
 

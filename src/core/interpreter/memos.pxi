@@ -34,8 +34,8 @@ cdef enum MemoKind:
 
 cdef tuple MEMO_KIND_NAMES = (
     "none", "general", "slot", "property", "module", "class", "constructor", "callee", "iterator", "by_form",
-    "get_field", "set_field", "add_field", "call", "call_first", "truth", "first_argument", "construct", "negate", "same",
-    "attribute", "constant", "method", "class_method", "static_method",
+    "get_field", "set_field", "add_field", "call", "call_first", "truth", "first_argument", "construct", "negate",
+    "same", "attribute", "constant", "method", "class_method", "static_method",
 )
 
 cdef enum:
