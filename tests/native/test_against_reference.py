@@ -10,6 +10,7 @@ import fastsite as fs
 
 from ..compiler.reference import TooLarge, make_function
 from ..compiler.test_against_reference import outcome, random_function
+from ..languages.python.random_programs import disagreement
 from .support import codes_in, compile_code, leaving_at_random
 
 BATCH = 20
@@ -51,7 +52,21 @@ def check(seed):
     assert counts[0] == counts[1], f"seed {seed} leaks"
 
 
+@pytest.fixture
+def quick_collections():
+    gc.freeze()
+    yield
+    gc.unfreeze()
+
+
+@pytest.mark.usefixtures("quick_collections")
 @pytest.mark.parametrize("batch", [*range(4), *[pytest.param(n, marks=pytest.mark.slow) for n in range(4, 200)]])
 def test_random_trees(batch):
     for seed in range(batch * BATCH, (batch + 1) * BATCH):
         check(seed)
+
+
+@pytest.mark.parametrize("seed", [*range(6), *[pytest.param(n, marks=pytest.mark.slow) for n in range(6, 300)]])
+def test_random_programs_that_leave_at_odd_places(seed):
+    with leaving_at_random(seed, 0.05):
+        assert disagreement(seed, threshold=1 + seed % 4) is None

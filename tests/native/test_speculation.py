@@ -41,6 +41,9 @@ class Listed(list):
 def add(a, b=1): return a + b
 def three(a, b=5, c=6): return a, b, c
 def fib(n): return n if n < 2 else fib(n - 1) + fib(n - 2)
+class Meddler:
+    def __init__(self, victim): self.victim = victim
+    def __del__(self): self.victim.x = self.victim.y = None
 def counter():
     count = 0
     def step():
@@ -105,6 +108,24 @@ BODIES = {
     "tests": "return [bool(x and 1) for x in (n, None, thing, [], 0.0, 'a')], isinstance(thing, Base), thing == None",
     "calls": "return add(n), add(n, 0.5), add(b=n, a=2), fib(n), Base.same(thing) is thing",
     "string_order": "a = ['', 'a', 'a\\0', 'ab', 'b', '\\xe9']; return [(x < y, x == y, x >= y) for x in a for y in a]",
+    "borrowed_from_what_is_freed": "x = Base([n * 0.5, thing]).x[0]; y = Slotted(Base([n])).x.x; return x, y, [[0.25]]",
+    "borrowed_from_what_is_overwritten": """
+        b = Base(n * 0.5, [n]); kept = b.x; again = b.x; items = b.y
+        b.x = True; kept = 0; b.y = None
+        return again, items, [n * 0.125]""",
+    "borrowed_while_a_finalizer_runs": """
+        b = Base([n], n * 0.5); m = Meddler(b); x = b.x; y = b.y
+        m = None
+        return x, y, b.x, [n * 0.125, [thing]]""",
+    "shared_at_a_header": """
+        x = y = n * 1e9; z = 0
+        for i in range(3):
+            z = x; x = y; y = z if i else z + 1
+        return x is y, y is z, x""",
+    "unset_on_one_way": """
+        for i in range(n):
+            if i == 2: late = i * 0.5
+        return sorted(locals()), locals().get('late')""",
     "keywords": "return add(n, b=2), add(a=n), Base(y=n, x=1).total(), Base(x=n).y, three(c=n, a=thing)",
     "bound_methods": "a = [1, thing]; put, take = a.insert, a.pop; put(0, take()); return a",
     "closures": "step = counter(); step(); return step() + n",
@@ -130,7 +151,7 @@ def test_forms(name, forces_exits):
     assert sys.getrefcount(thing) == references
     assert failures(f) == 0 or not L.reads_layouts
     # Other operands fail the guards.
-    for n in (2**62, -(2**63), True, 0, -1.5, "text") if name not in ("loops", "calls") else ():
+    for n in (2**62, -(2**63), True, 0, -1.5, "text") if name not in ("loops", "calls", "unset_on_one_way") else ():
         assert outcome(f, n, thing) == outcome(expected["f"], n, thing)
 
 
