@@ -8,11 +8,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from ... import expr as E
+from .analysis import Analysis
 from .base import NONE
 from .definitions import DefinitionTranslator
 from .functions import Function, docstring_of
 from .names import Names
-from .scopes import FUNCTION, MODULE, Analysis
+from .scopes import FUNCTION, MODULE
 from .source import Source
 
 _PARSER_MODES = {"exec": "exec", "script": "exec", "eval": "eval", "single": "single"}

@@ -331,3 +331,9 @@ for _ in range(2):
         raise error.with_traceback(None)
     except KeyError:
         print(error.__traceback__.tb_lineno, error.__traceback__.tb_next)
+
+# %% a lone exception is wrapped at the line of its clause (3.14)
+try:
+    raise KeyError(1)
+except* KeyError as group:
+    print(group.__traceback__.tb_lineno, group.exceptions[0].__traceback__.tb_lineno)

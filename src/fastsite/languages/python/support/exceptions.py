@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from types import TracebackType
 from typing import Any
 
 __guest_helpers__ = True
@@ -46,9 +47,9 @@ class GroupHandling:
             if isinstance(rest, BaseExceptionGroup):
                 return rest
             wrapped = BaseExceptionGroup("", (rest,))
-            if sys.version_info >= (3, 13) and rest.__traceback__ is not None:
-                here = rest.__traceback__
-                wrapped.__traceback__ = type(here)(None, here.tb_frame, here.tb_lasti, here.tb_lineno)
+            if sys.version_info >= (3, 12):
+                guest = sys._getframe(1)
+                wrapped.__traceback__ = TracebackType(None, guest, guest.f_lasti, guest.f_lineno)
             return wrapped
         if not isinstance(rest, BaseExceptionGroup):
             return None
