@@ -61,7 +61,8 @@ def story(seed, code):
     classes = [type("Plain", (), {}), type("Slots", (), {"__slots__": ("name", "other")}), type("Items", (list,), {})]
     classes += [type("Derived", (classes[0],), {}), meta("Odd", (), {}), type("Error", (Exception,), {})]
     objects = [*[cls() for cls in classes * 2], *classes, types.ModuleType("module")]
-    focus = rng.sample(objects, rng.choice([1, 1, 2, 6]))
+    family = [each for each in objects if isinstance(each, classes[0])]
+    focus = family if seed % 4 == 0 else rng.sample(objects, rng.choice([1, 1, 2, 6]))
     method = code["method"]
     members = [7, "text", method, classmethod(method), staticmethod(method), property(method), Data(), [], len]
     members += [property(code["failing"]), property()]

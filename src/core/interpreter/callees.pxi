@@ -194,6 +194,9 @@ cdef void learn_subscript(Frame* frame, Instruction* pc) noexcept:
     """For a `getitem` on an object whose class has no `__meta_object__`."""
     held_class = type(<object>object_in(frame, pc.b))
     cdef PyTypeObject* cls = <PyTypeObject*>held_class
+    if find_memo(place_of(frame).memos, fs_raw_tag(cls)).kind == MEMO_METHOD:
+        pc.handler = DO_SUBSCRIPT
+        return
     if not class_slots(cls).tp_flags & Py_TPFLAGS_HEAPTYPE or not is_time_to_learn(pc):
         return
     cdef Memo memo = new_memo(cls, 0)

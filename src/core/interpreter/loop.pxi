@@ -74,6 +74,8 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
             fs_case(handler)
             if likely(not must_pause(machine)):
                 pc = jump_target(pc)
+                if pc.handler == DO_ADVANCE and likely(pc.outcomes and advance_in_place(frame, pc)):
+                    pc += 1
                 continue
         elif handler == DO_LOOP_WHILE_LT:
             fs_case(handler)

@@ -10,7 +10,13 @@ cdef inline Memo* memo_for(Instruction* pc, Word owner) noexcept:
     """For a handler that has the table. An empty memo if there is none."""
     if unlikely(not is_pointer(owner)):
         return &NO_MEMOS.entries[0]
-    return find_memo(memos_of(pc), fs_raw_tag(type_of(pointer_in(owner))))
+    cdef MemoTable* table = memos_of(pc)
+    cdef uint32_t tag = fs_raw_tag(type_of(pointer_in(owner)))
+    cdef uint32_t* alike = table.alike
+    # A sum has no branch on which class it is, to be guessed wrong.
+    if alike[0] and likely(<int>(tag == alike[0]) + (tag == alike[1]) + (tag == alike[2]) + (tag == alike[3])):
+        return table.entries
+    return find_memo(table, tag)
 
 
 cdef inline PyObject* remembered_member(Frame* frame, Instruction* pc, bint in_slot) noexcept:

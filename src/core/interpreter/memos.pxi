@@ -68,6 +68,7 @@ cdef struct Memo:
 cdef struct MemoTable:
     uint32_t mask
     uint32_t count
+    uint32_t alike[<int>MOST_MEMOS_IN_ORDER]  # the tags of a few memos that all say the same; or else zeros
     Memo entries[1]   # at most half are in use
 
 cdef MemoTable NO_MEMOS
@@ -158,7 +159,26 @@ cdef Memo* remember(Place* place, Instruction* pc, Memo memo, PyObject* owner) n
         release_memo(entry)
         back_off(pc)
     entry[0] = memo
+    note_if_alike(place.memos)
     return entry
+
+
+cdef void note_if_alike(MemoTable* table) noexcept:
+    """The classes of one family mostly keep a member in one place, and then it does not matter which has come."""
+    cdef Memo* first = table.entries
+    cdef Memo* memo
+    cdef uint32_t i
+    table.alike[0] = 0
+    if table.mask >= 2 * MOST_MEMOS_IN_ORDER or first.kind != MEMO_SLOT and first.kind < MEMO_ATTRIBUTE:
+        return
+    for i in range(table.count):
+        memo = first + i
+        if memo.kind != first.kind or memo.size != first.size or memo.offset != first.offset or memo.key >> 32:
+            return
+        if memo.value != first.value or memo.offset < 0 and memo.key_count != first.key_count:
+            return
+    for i in range(<int>MOST_MEMOS_IN_ORDER):
+        table.alike[i] = <uint32_t>first[i % table.count].key
 
 
 cdef bint make_room_for_memo(Place* place, Instruction* pc) noexcept:
