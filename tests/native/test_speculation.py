@@ -110,7 +110,7 @@ BODIES = {
     "string_order": "a = ['', 'a', 'a\\0', 'ab', 'b', '\\xe9']; return [(x < y, x == y, x >= y) for x in a for y in a]",
     "borrowed_from_what_is_freed": "x = Base([n * 0.5, thing]).x[0]; y = Slotted(Base([n])).x.x; return x, y, [[0.25]]",
     "borrowed_from_what_is_overwritten": """
-        b = Base(n * 0.5, [n]); kept = b.x; again = b.x; items = b.y
+        kept = n * 0.5; b = Base(kept, [n]); again = b.x; items = b.y
         b.x = True; kept = 0; b.y = None
         return again, items, [n * 0.125]""",
     "borrowed_while_a_finalizer_runs": """
