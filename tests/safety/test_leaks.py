@@ -105,3 +105,8 @@ def test_random_lox_programs(seed, options):
     with configured(**options):
         calls = random_lox.loaded(seed)
         assert leaked_by(calls) == []
+
+
+def test_boxing_a_small_constant():
+    tree = translate("x = 1", "<guest>")
+    assert leaked_by(lambda: fs.compile(tree)()) == []

@@ -210,6 +210,8 @@ cdef PyObject* box_in_place "fs_box_in_place"(Frame* frame, int32_t offset) exce
     cdef PyObject* box = object_from(register[0])
     if box != NULL:
         register[0] = word_of(box)
+        if offset < 0:
+            decref(box)  # a constant is borrowed, and this one's box is shared
     return box
 
 
