@@ -49,7 +49,8 @@ sanitize: build $(ENV)/has-test
 		LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
 		$(BIN)/python -m pytest --capture=sys --tier-share=$(TIER_SHARE) -m 'not slow and not packaging' $(ARGS)
 
-leaks:
+# The ordinary build comes first because it leaves the C file, which Cython would take minutes to write on a debug build.
+leaks: build
 	$(MAKE) build .envs/debug/has-leaks PY=debug
 	.envs/debug/bin/python -m pytest tests/safety $(ARGS)
 

@@ -1,5 +1,6 @@
 """Tools that tests of several layers share."""
 
+import os
 import subprocess
 import sys
 import sysconfig
@@ -9,6 +10,7 @@ import threading
 import fastsite as fs
 
 FREE_THREADED = bool(sysconfig.get_config_var("Py_GIL_DISABLED"))
+SANITIZED = "libasan" in os.environ.get("LD_PRELOAD", "")
 
 
 class Asking(fs.Binder):

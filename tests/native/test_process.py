@@ -6,7 +6,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from ..support import run_python, run_threads
+from ..support import SANITIZED, run_python, run_threads
 from .functions import SUMMING, summing
 
 pytest.importorskip("llvmlite")
@@ -99,6 +99,7 @@ def test_numba_compiles_in_the_same_process_at_the_same_time():
 
 
 @pytest.mark.skipif(not os.path.exists("/proc/self/statm"), reason="reads its size from /proc")
+@pytest.mark.skipif(SANITIZED, reason="AddressSanitizer holds on to freed memory")
 @pytest.mark.parametrize("count", [100, pytest.param(10_000, marks=pytest.mark.slow)])
 def test_functions_that_are_compiled_and_dropped_leave_little_behind(count):
     source = f"""

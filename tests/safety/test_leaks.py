@@ -42,7 +42,7 @@ def leaked_by(work):
     """What the last rounds each gained or lost; or nothing, once the caches are full and two rounds are even."""
     changes = [None] * MOST_ROUNDS
     for count in range(MOST_ROUNDS):
-        before = change = 0
+        before = change = 0  # so that the variables hold as many references at both readings
         before = total_references()
         work()
         change = total_references() - before

@@ -1,12 +1,11 @@
 """An allocation that fails gives MemoryError or the right answer, and leaves everything in working order."""
 
-import os
 import sys
 from importlib.util import find_spec
 
 import pytest
 
-from ..support import run_python
+from ..support import SANITIZED, run_python
 from .releases import RELEASES, TIERS, Program
 
 FAILURES_IN_A_ROW = 1, 3
@@ -60,7 +59,7 @@ def test_each_allocation_may_fail(share, tier):
     assert run_python(source) == "True"
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on the address space")
+@pytest.mark.skipif(sys.platform != "linux" or SANITIZED, reason="needs a limit on the address space")
 def test_machine_code_may_run_out_of_memory_again_and_again():
     pytest.importorskip("llvmlite")
     source = '''
@@ -86,6 +85,4 @@ def test_machine_code_may_run_out_of_memory_again_and_again():
                 places[i] = None
         print(raised, fill.code.is_native)
     '''
-    if "asan" in os.environ.get("LD_PRELOAD", ""):
-        pytest.skip("AddressSanitizer needs the address space")
     assert run_python(source) == "20 True"
