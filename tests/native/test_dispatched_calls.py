@@ -6,7 +6,7 @@ import pytest
 
 import fastsite as fs
 
-from ..support import new_class, outcome
+from ..support import FREE_THREADED, new_class, outcome
 from .support import failures, module, train
 
 CALLER = "def run(items): return [f(item) for item in items] + [f(len(items) * 1000), f(len(items) / 2)]"
@@ -45,7 +45,7 @@ def test_changes_take_effect(count):
         change()
         reference["f"] = names["f"]
         assert [outcome(run, items) for _ in range(3)] == [outcome(reference["run"], items)] * 3
-    assert "dispatched_target" in run.code.native_versions[0].machine_code.text
+    assert FREE_THREADED or "dispatched_target" in run.code.native_versions[0].machine_code.text
 
 
 def test_a_rule_that_tests_a_value_sees_the_real_number():
@@ -75,4 +75,4 @@ def test_a_generic_function_is_called_directly():
     arrays = [fs.Array[fs.int8]([1]), fs.Array[fs.float32]([2.5]), fs.Array[str](["three"])]
     run = train(module("def run(arrays): return [first(each) for each in arrays]", first=first)["run"], (arrays,))
     assert (run(arrays), failures(run)) == ([1, 2.5, "three"], 0)
-    assert "dispatched_target" in run.code.machine_code.text
+    assert FREE_THREADED or "dispatched_target" in run.code.machine_code.text

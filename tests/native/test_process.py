@@ -115,5 +115,7 @@ def test_functions_that_are_compiled_and_dropped_leave_little_behind(count):
         before = size_after(range(40))
         print(size_after(range(100, 100 + {count})) - before)
     """
+    growth = int(run_python(source))
+    print(f"{count} functions left {growth:,} bytes")
     # llvmlite itself loses 1.5 KB with each pass builder, and Python takes memory a megabyte at a time.
-    assert int(run_python(source)) < 2 * 2**20 + 2500 * count
+    assert growth < 2 * 2**20 + 2500 * count
