@@ -1,4 +1,4 @@
-"""PyStone and pyperformance's programs, unchanged, against CPython: interpreted, and with default settings once warm."""
+"""PyStone and pyperformance's programs, unchanged, against CPython: interpreted, and by default once warm."""
 
 import pytest
 

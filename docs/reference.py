@@ -14,8 +14,8 @@ from fastsite import Function
 MODULES = ["", ".expr", ".messages", ".hosting", ".languages.python", ".multipledispatch"]
 HEAD = """# API reference
 
-Every public name, with the first sentence of its docstring. `help()` has the rest, and the [manual](../README.md#manual)
-says how they are used together.
+Every public name, with the first sentence of its docstring. `help()` has the rest, and the
+[manual](../README.md#manual) says how they are used together.
 """
 
 

@@ -40,6 +40,10 @@ def test_examples_run(page, monkeypatch):
     assert runner.failures == 0
 
 
+def prose_of(page):
+    return re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text("utf-8"))
+
+
 def test_the_reference_has_every_public_name():
     written = runpy.run_path(str(ROOT / "docs/reference.py"))["text"]()
     names = re.compile(r"^\| `([\w.]+)", re.MULTILINE)
@@ -48,7 +52,7 @@ def test_the_reference_has_every_public_name():
 
 @pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", BLOCK.sub("", page.read_text("utf-8"))):
+    for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", prose_of(page)):
         target = page.parent / path if path else page
         assert target.exists(), path
         if anchor:

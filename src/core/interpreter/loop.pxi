@@ -43,7 +43,7 @@ cdef inline Instruction* or_unwind(Machine* machine, Frame** frame, Instruction*
 
 
 cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
-    """Runs the innermost frame from `pc`, or raises the pending error in it if that is NULL. No machine means set-up."""
+    """Runs the innermost frame from `pc`, or raises the pending error if that is NULL. No machine means set-up."""
     cdef Frame* frame
     cdef Frame* other
     cdef int handler

@@ -247,7 +247,8 @@ cdef int define_operations() except -1:
     # Generators and coroutines.
     on_frame("start", b"n", <void*>do_start)  # returns the frame, as the GeneratorKind n
     on_frame("yield", b"Oo", <void*>do_yield, DO_YIELD)
-    on_frame("delegate", b"Oo", <void*>do_delegate, DO_DELEGATE)  # yields all that an iterator does, and gives what it returns
+    # Yields all that an iterator does, and gives what it returns.
+    on_frame("delegate", b"Oo", <void*>do_delegate, DO_DELEGATE)
     on_frame("delegable", b"Oo", <void*>do_delegable)  # the iterator of a `yield from`
     on_objects("awaitable", b"Oo", <void*>iterator_to_await)
 

@@ -114,7 +114,9 @@ cdef PyObject* next_of_generator(PyObject* generator) except? NULL:
     return NULL
 
 
-cdef inline PyObject* send_to_resumable(PyObject* resumable, PyObject* sent, Machine* outer, bint* finished) except NULL:
+cdef inline PyObject* send_to_resumable(
+    PyObject* resumable, PyObject* sent, Machine* outer, bint* finished
+) except NULL:
     if type_of(resumable) == <PyTypeObject*>CompiledCoroutine and unlikely((<Resumable>resumable).frame == NULL):
         (<CompiledCoroutine>resumable).check_unfinished()
     return resume_frame(resumable, sent, NULL, outer, finished)
@@ -128,7 +130,8 @@ cdef int send_slot(PyObject* resumable, PyObject* sent, PyObject** result) excep
 
 
 cdef inline bint takes_sends_directly(PyObject* iterator) noexcept:
-    return type_of(iterator) == <PyTypeObject*>CompiledGenerator or type_of(iterator) == <PyTypeObject*>CompiledCoroutine
+    cdef PyTypeObject* cls = type_of(iterator)
+    return cls == <PyTypeObject*>CompiledGenerator or cls == <PyTypeObject*>CompiledCoroutine
 
 
 slots_of(CompiledGenerator).tp_iternext = <UnaryHelper>next_of_generator
