@@ -306,6 +306,8 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
         elif handler == DO_CLEAR_ONE:
             fs_case(handler)
             frame.pc = pc
+            if unlikely(is_compiled_coroutine(word_at(frame, pc.a)[0])):
+                show_frame(frame)  # The warning of a forgotten `await` names the innermost frame's line.
             put_word(word_at(frame, pc.a), UNSET)
             pc += 1
             continue

@@ -153,6 +153,10 @@ cdef class CompiledCoroutine(Resumable):
         return self.delegate()
 
 
+cdef inline bint is_compiled_coroutine(Word word) noexcept:
+    return is_pointer(word) and type_of(pointer_in(word)) == <PyTypeObject*>CompiledCoroutine
+
+
 cdef int report_never_awaited(CompiledCoroutine coroutine) except -1:
     """As in CPython, `warnings` does it if it can, since it also shows the origin."""
     report = getattr((<object>imported_modules()).get("warnings"), "_warn_unawaited_coroutine", None)

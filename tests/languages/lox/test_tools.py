@@ -29,6 +29,11 @@ def lox():
     [
         ("fun f(n) { if (n > 0) return f(n - 1) + 1; return 0; } print f(40000);", ("40000\n", "", 0)),
         ("class C { init(n) { if (n > 0) C(n - 1); } } print C(40000);", ("C instance\n", "", 0)),
+        (
+            "#!/usr/bin/env -S fastsite run\nprint 1;\n-nil;",
+            ("1\n", "Operand must be a number.\n[line 3] in script\n", 70),
+        ),
+        ("print 1;\n#!\ntrue;", ("", "[line 2] Error: Unexpected character.\n", 65)),
         ("print 1;\nprint 2", ("", "[line 2] Error at end: Expect ';' after value.\n", 65)),
         (
             "fun f() {\n-nil; }\nprint 1; f();",

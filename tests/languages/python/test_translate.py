@@ -220,3 +220,21 @@ WIDE = {
 @pytest.mark.interpreted
 def test_size_has_no_limit(shape, size):
     assert run(WIDE[shape](size)) == size
+
+
+def test_a_forgotten_await_is_reported_at_its_line():
+    source = """\
+async def save(): pass
+async def main():
+    save()
+    await save()
+    save()
+list(main().__await__())
+"""
+    with pytest.warns(RuntimeWarning, match="'save' was never awaited") as caught:
+        fs.compile(
+            translate(source, "forgot.py"),
+            globals={"__name__": "forgot", "__builtins__": __builtins__},
+            tier="interpret",
+        )()
+    assert [(each.filename, each.lineno) for each in caught] == [("forgot.py", 3), ("forgot.py", 5)]

@@ -13,7 +13,7 @@ KEYWORDS = frozenset(
 STRING = r'"[^"]*"'
 _TOKEN = re.compile(
     rf"""
-      (?P<comment>  //.* )
+      (?P<comment>  //.* | \A\#!.* )
     | (?P<number>   [0-9]+ (?:\.[0-9]+)? )
     | (?P<name>     [A-Za-z_][A-Za-z_0-9]* )
     | (?P<string>   {STRING} )
