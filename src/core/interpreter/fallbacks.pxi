@@ -66,8 +66,10 @@ cdef inline object fallback_site(Frame* frame):
 
 cdef inline bint has_answered_before(Frame* frame, Instruction* pc, Row* row) noexcept:
     """Whether the instruction has a site, and the class of its first operand is known to need that."""
+    if likely(fs_load(&place_of(frame).site) == NULL):
+        return False  # and its operand may not be a register at all
     cdef Word word = word_at(frame, pc.c if row.helper == <void*>do_load_method else pc.b)[0]
-    if likely(fs_load(&place_of(frame).site) == NULL) or not is_pointer(word):
+    if not is_pointer(word):
         return False
     cdef uint32_t tag = fs_raw_tag(type_of(pointer_in(word)))
     return ANSWERING_TAGS[tag & PLAIN_TAG_MASK] == tag
