@@ -296,3 +296,13 @@ def test_operations(runtime):
     assert {"label", "get"} <= set(operations.members(bag))
     operations.delete_member(bag, "label")
     assert failure(operations.get_member, bag, "label").kind == "AttributeError"
+
+
+def test_an_unknown_tier_is_refused_at_once():
+    with pytest.raises(ValueError, match="there is no tier 'fast'"):
+        ScriptRuntime(tier="fast")
+
+
+def test_a_star_import_has_the_names_that_load_late():
+    exec("from fastsite.hosting import *", names := {})
+    assert {"ScriptRuntime", "IsolatedRuntime", "Token"} <= names.keys()

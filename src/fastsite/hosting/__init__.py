@@ -31,6 +31,8 @@ _MODULE_OF = {"Completion": "editing", "Signature": "editing", "Token": "editing
 
 
 def __getattr__(name: str) -> object:
+    if name == "__all__":
+        return [each for each in __dir__() if each[0].isupper() and not each.isupper()] + ["guest_traceback"]
     if name not in _MODULE_OF:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(__import__(_MODULE_OF[name], globals(), level=1, fromlist=[name]), name)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from .._fastsite import LimitExceeded
 from ..compiler import Cancellation, compile, limits
-from ..expr import Lambda, Node
+from ..expr import Lambda, Node, Span
 from .code import Code
 from .errors import CompileError, Diagnostic, ScriptError, ScriptExit
 from .limiting import within_limits
@@ -92,7 +92,8 @@ class Engine:
         """Override this to return a subclass of `Code`."""
         tree = self.translate(source)
         is_program = isinstance(tree, Lambda) and tree.name != "<lambda>" and not tree.parameters
-        return Code(self, source, self.compile_tree(tree if is_program else Lambda((), tree, "<script>")))
+        program = tree if is_program else Lambda((), tree, "<script>", span=Span(source.name, 1))
+        return Code(self, source, self.compile_tree(program))
 
     # Running
 

@@ -10,6 +10,7 @@ from itertools import chain
 from typing import Any, Self, TextIO
 
 from ..compiler import Cancellation, Tier, limits
+from ..compiler.tiering.settings import Policy
 from . import registry
 from .engine import Engine
 from .errors import UnknownLanguage
@@ -55,6 +56,8 @@ class RuntimeBase:
     ) -> None:
         if timeout is not None:
             limits(seconds=timeout)  # for its checks
+        if isinstance(tier, str):
+            Policy(tier)  # likewise
         self.redirected: dict[str, TextIO] = {}
         self.stdin, self.stdout, self.stderr = stdin, stdout, stderr
         self.timeout, self.tier, self.private_members = timeout, tier, private_members
