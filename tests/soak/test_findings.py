@@ -6,6 +6,8 @@ import pytest
 
 import fastsite as fs
 from fastsite import expr as E
+from fastsite.messages import Binary
+from tests.support import FREE_THREADED
 
 x = E.variable("x")
 
@@ -30,3 +32,13 @@ def test_a_factory_names_an_argument_of_the_wrong_kind(build, error, words):
 def test_a_deferred_body_pickles_on_its_own():
     body = pickle.loads(pickle.dumps(E.deferred(lambda: E.constant(1))))
     assert fs.compile(E.lambda_([], body))() == 1
+
+
+def test_an_extension_member_reaches_machine_code_of_its_own_language_and_no_other():
+    support = pytest.importorskip("tests.native.support")
+    language, operand = fs.Language(private_members=True), E.parameter("operand")
+    trees = [E.dynamic(each.binder(Binary("-")), operand, operand) for each in (language, fs.python)]
+    ours, other = [support.train(fs.compile(E.lambda_([operand], tree), tier="interpret"), ({1},)) for tree in trees]
+    language.extend(str, "__sub__", lambda left, right: "extended")
+    assert (ours({1}), ours("a"), other({1})) == (set(), "extended", set())
+    assert support.failures(other) == 0 or FREE_THREADED

@@ -118,11 +118,11 @@ cdef int native_truth(Word word) noexcept:
         return 1
     if truth >= 0 or read_float(word, &number):
         return truth if truth >= 0 else number != 0
-    return quiet_truth(word) if is_pointer(word) and is_plain(pointer_in(word)) else -1  # now that it is known so
+    return 1 if is_pointer(word) and fs_is_always_true(type_of(pointer_in(word))) and is_plain(pointer_in(word)) else -1
 
 
 cdef bint are_equal_only_if_same(PyObject* left, PyObject* right) noexcept:
-    if some_binder_distrusts or not (is_plain_class(type_of(left)) and is_plain_class(type_of(right))):
+    if not (is_plain_class(type_of(left)) and is_plain_class(type_of(right))):
         return False
     if type_of(left) == type_of(right):
         return fs_compares_by_identity(type_of(left)) or type_of(left) == type_of(TRUE_OBJECT)
@@ -285,7 +285,7 @@ cdef PyObject* inherited_iterator(PyObject* iterable) noexcept:
     cdef void* slot = class_slots(type_of(iterable)).tp_iter
     for sample in ITERABLES:
         if slot == class_slots(type_of(<PyObject*>sample)).tp_iter:
-            return iterator_of(iterable) if is_plain(iterable) and not some_binder_distrusts else NULL
+            return iterator_of(iterable) if is_plain(iterable) else NULL
     return NULL
 
 

@@ -79,7 +79,7 @@ def native_layout() -> dict:
         shaped_capacity=offset_in(shaped, &shaped.capacity),
         shaped_values=offset_in(shaped, &shaped.values),
         shaped_shape=field_of(shaped, shaped.shape),
-        some_binder_distrusts=<uintptr_t>&some_binder_distrusts,
+        binder_is_trusting=binder_trust_offset(),
         least_fields=INLINE_FIELDS,
         tags={
             cls: fs_assign_tag(<PyTypeObject*>cls, META_OBJECT_NAME)
@@ -166,3 +166,8 @@ def definition_of(function: object, /) -> int:
     if type_of(<PyObject*>function) != &PyCFunction_Type:
         raise TypeError(f"{function!r} is not a built-in function")
     return <uintptr_t>(<BuiltinFunction*><PyObject*>function).m_ml
+
+
+cdef Py_ssize_t binder_trust_offset() except -1:
+    cdef Binder model = Binder()
+    return offset_in(model, &model.is_trusting)

@@ -65,12 +65,19 @@ def jump_on_numbers(t: Translator, target: int, left: int, right: int, outcomes:
     t.go_if(compare_numbers(t, family, _OUTCOMES.get(name, outcomes), t.number(left), t.number(right)), target)
 
 
+def guard_trust(t: Translator) -> None:
+    """A binder with extension members wants to see whatever has no inline form."""
+    if (binder := t.instruction.binder) is not None:
+        t.guard(t.compare("ne", "i32", t.load("i32", address_of(binder), L.binder_is_trusting), 0))
+
+
 def truth_of(t: Translator, value: Value, cls: type | None) -> str:
     """With no class: of anything whose truth takes no other code to find."""
     if cls is None:
         word = t.word(value)
 
         def of_other() -> str:
+            guard_trust(t)
             truth = t.call("i32", "quiet_truth", f"ptr {word}")
             t.guard(t.compare("sge", "i32", truth, 0))
             return t.compare("ne", "i32", truth, 0)

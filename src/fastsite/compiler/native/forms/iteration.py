@@ -10,6 +10,7 @@ from ..layout import L
 from ..translator import Translator, Way, ways_of
 from ..values import UNSET, Value, borrowed, owned
 from .items import SEQUENCES, items_of
+from .control import guard_trust
 from .light import call_lightly
 
 RANGE_ITERATOR: type = type(iter(range(0)))
@@ -30,6 +31,7 @@ def make_iterator(t: Translator, result: int, operand: int) -> Iterator[Way | No
         t.finish(owned(t.allocate("iterator_of", f"ptr {t.expect(t.read(operand), cls)}"), _ITERATORS.get(cls)))
 
     def write_for_any() -> None:
+        guard_trust(t)
         t.finish(owned(t.allocate("inherited_iterator", f"ptr {t.expect_pointer(t.read(operand))}")))
 
     value = t.peek(operand)

@@ -19,7 +19,7 @@ from ..profile import LongInt
 from ..text import address_of, pointer_literal
 from ..translator import Translator, Way, ways_of
 from ..values import NUMBER_KINDS, Value, owned
-from .control import needs_attention
+from .control import guard_trust, needs_attention
 
 MOST_ARGUMENTS = 6
 MOST_COMBINATIONS = 3
@@ -37,13 +37,6 @@ def call_lightly(t: Translator, kind: str, function: str, *arguments: str) -> st
     result = t.op(f"call {kind} {function}({', '.join(arguments)})")
     t.raise_unless(t.compare("ne", "ptr", result, "null") if kind == "ptr" else t.compare("sge", kind, result, 0))
     return result
-
-
-def guard_trust(t: Translator) -> None:
-    """A binder with extension members wants to see whatever has no inline form."""
-    if t.instruction.binder is not None and t.is_unproven("trust"):
-        t.guard(t.compare("eq", "i32", t.load("i32", pointer_literal(L.some_binder_distrusts)), 0))
-        t.note("trust")
 
 
 def ways_to_operate(t: Translator, combinations: list[tuple[type, ...]] | None = None) -> Iterator[Way | None]:

@@ -9,6 +9,7 @@ from ..profile import LongInt
 from ..translator import Translator, Way, ways_of
 from ..values import NUMBER_KINDS, Hold, Value, owned
 from .arithmetic import absolute, compare_numbers, float_operation, integer_operation, negative
+from .control import guard_trust
 from .light import ways_to_operate
 
 Pair = tuple[type, type]
@@ -48,6 +49,7 @@ def _ways_to_compare(t: Translator, left: int, right: int, pairs: list[Pair]) ->
 
     def write() -> None:
         first, second = t.box(t.read(left)), t.box(t.read(right))
+        guard_trust(t)
         t.guard(t.ask("are_equal_only_if_same", f"ptr {first}", f"ptr {second}"))
         t.finish(t.boolean(t.compare(name, "ptr", first, second)))
 
