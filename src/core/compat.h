@@ -13,6 +13,14 @@
  * An exception may therefore have no traceback, and Cython's `with` statement then crashes. Use try/finally.
  * So does a jump out of an `except` clause, unless the clause is nothing but the return of a name. */
 #define PyTraceBack_Here(frame) ((void)(frame))
+
+/* When the list of a comprehension cannot grow, Cython 3.3 releases the item twice: in this helper, and in its caller. */
+static inline int fs_list_append(PyObject *list, PyObject *item, const char *caller) {
+    int status = PyList_Append(list, item);
+    if (status < 0 && strcmp(caller, "__Pyx_ListComp_AppendAndDecref") == 0) Py_INCREF(item);
+    return status;
+}
+#define PyList_Append(list, item) fs_list_append(list, item, __func__)
 /* Nor need it make that frame, which costs more than the rest of raising. It takes NULL as a reason to do nothing. */
 #define PyFrame_New(state, code, globals, locals) ((PyFrameObject *)NULL)
 

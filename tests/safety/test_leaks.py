@@ -19,7 +19,7 @@ from .releases import RELEASES, TIERS, Program
 
 pytestmark = pytest.mark.skipif(not hasattr(sys, "gettotalrefcount"), reason="needs a debug build; see `make leaks`")
 
-MOST_ROUNDS = 24
+MOST_ROUNDS = 120
 in_each_tier = pytest.mark.parametrize("options", [{"tier": "interpret"}, {"threshold": 2}], ids=str)
 
 
