@@ -52,7 +52,7 @@ sanitize: build $(ENV)/has-test
 # The ordinary build comes first because it leaves the C file, which Cython would take minutes to write on a debug build.
 leaks: build
 	$(MAKE) build .envs/debug/has-leaks PY=debug
-	.envs/debug/bin/python -m pytest tests/safety $(ARGS)
+	.envs/debug/bin/python -m pytest tests/safety -m 'slow or not slow' $(ARGS)
 
 wheel: $(ENV)/has-wheel
 	rm -rf build/wheel

@@ -89,8 +89,8 @@ def test_random_trees(seed, options):
 @pytest.mark.parametrize("seed", range(12))
 def test_random_python_programs(seed, options):
     source = random_programs.program(seed)
-    module = fs.compile(translate(source, "<program>"), **options)
-    assert leaked_by(lambda: random_programs.transcript(source, lambda _, names: module.with_globals(names)())) == []
+    function = fs.compile(translate(source, "<program>"), **options)
+    assert leaked_by(lambda: random_programs.transcript(source, lambda _, names: function.with_globals(names)())) == []
 
 
 @pytest.mark.parametrize("source", list(programs()))
@@ -110,3 +110,11 @@ def test_random_lox_programs(seed, options):
 def test_boxing_a_small_constant():
     tree = translate("x = 1", "<guest>")
     assert leaked_by(lambda: fs.compile(tree)()) == []
+
+
+def test_a_small_constant_that_is_boxed_while_machine_code_has_it_in_the_frame():
+    from tests.native.support import module, train  # which skips the test without llvmlite
+
+    names = module("def hot(call):\n x = 2\n call(key=x)\n y = x\n x = None\n return y")
+    hot = train(names["hot"], (dict,))
+    assert leaked_by(lambda: hot(dict)) == []

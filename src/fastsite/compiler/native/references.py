@@ -205,6 +205,8 @@ class References(Text):
             self.store("ptr", UNSET, FRAME, key[1])
             if len(value.stored) == 1:
                 value.hold = Hold.OWNED
+                if value.is_counted and not value.is_pointer:
+                    value.constant = UNKNOWN  # it may have been boxed in place, and a constant's word is not kept
             elif value.is_counted:
                 self.decref(word, may_free=False)
         value.stored -= {key}
