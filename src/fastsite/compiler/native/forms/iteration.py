@@ -9,8 +9,8 @@ from typing import Any
 from ..layout import L
 from ..translator import Translator, Way, ways_of
 from ..values import UNSET, Value, borrowed, owned
-from .items import SEQUENCES, items_of
 from .control import guard_trust
+from .items import SEQUENCES, items_of
 from .light import call_lightly
 
 RANGE_ITERATOR: type = type(iter(range(0)))
