@@ -14,11 +14,12 @@ def clocks(monkeypatch):
     clocks = SimpleNamespace(monotonic=0.0, thread_time=0.0, total_pause=0.0, total_heat=0.0, _has_spare_core=True)
     for name in vars(clocks):
         monkeypatch.setattr(module, name, lambda name=name: getattr(clocks, name))
+    monkeypatch.setattr(module, "COST_OF_UNLOADING", 0)
     monkeypatch.setattr(turns, "seconds_without_gil", 0.0)
     return clocks
 
 
-@pytest.mark.parametrize(("spare_core", "paused", "cost"), [(True, 0, 0.1), (False, 0, 0.4), (True, 0.25, 0.25)])
+@pytest.mark.parametrize(("spare_core", "paused", "cost"), [(True, 0, 0.1), (False, 0, 0.4), (True, 0.2, 0.3)])
 def test_only_what_the_program_loses_is_paid_for(clocks, spare_core, paused, cost):
     budget, clocks._has_spare_core = Budget(), spare_core
     budget.start_meter()

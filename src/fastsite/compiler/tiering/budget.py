@@ -19,9 +19,12 @@ SAVED_PER_STEP = 10e-9
 MOST_SHARE_SAVED = 0.5
 # A function is trusted to go on running for so many times as long as it has run already.
 HORIZON = 3
+# After a pause a guest runs for as long again, and in that time the compiler may still have the GIL for half.
+LOSS_PER_PAUSE = 1.5
 
 # Guesses, in seconds. A draft that turns out dearer is held up on its way.
 COST_OF_LOADING = 0.055
+COST_OF_UNLOADING = 0.02
 COST_OF_FUNCTION = 0.003
 COST_OF_INSTRUCTION = 0.0003
 COST_OF_REFINING_A_LINE = 15e-6
@@ -43,7 +46,7 @@ def _has_spare_core() -> bool:
 class Budget:
     def __init__(self) -> None:
         self._start = self._updated = monotonic() - total_heat()
-        self._purse = self._paid = 0.0
+        self._purse, self._paid = -COST_OF_UNLOADING, 0.0
         self._meters = 0.0, 0.0
         self._savings: list[tuple[float, float]] = []
         """For each function compiled lately: the seconds that it saves each second, and until when."""
@@ -58,7 +61,7 @@ class Budget:
         return self._purse
 
     def _read_meters(self) -> tuple[float, float]:
-        return thread_time() - (turns.seconds_without_gil if self._is_llvm_free else 0), total_pause()
+        return thread_time() - (turns.seconds_without_gil if self._is_llvm_free else 0), LOSS_PER_PAUSE * total_pause()
 
     def start_meter(self) -> None:
         """Begin to count this thread's time."""
