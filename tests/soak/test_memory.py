@@ -21,7 +21,10 @@ def test_each_activity_runs(name):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("name", "steps"), STEPS.items())
-def test_memory_stays_flat(name, steps):
+def test_memory_stays_flat(name, steps, request):
+    if name == "native_functions":
+        reason = "each compilation leaves about 2 KB, most of it in llvmlite's pass builder, and one block of Python's"
+        request.applymarker(pytest.mark.xfail(reason=reason, raises=AssertionError))
     source = f"from tests.soak import churn; print(churn.growth(churn.{name}, {steps}))"
     blocks, resident = json.loads(run_python(source, cwd=Path(__file__).parents[2], timeout=None))
     # A leak of one object a step would be ten times this. The allocators' arenas come and go a megabyte at a time.
