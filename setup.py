@@ -12,7 +12,8 @@ class BuildWithHeaders(build_ext):
     def build_extension(self, ext: Extension) -> None:
         if self.compiler.compiler_type == "unix":
             # Calls into libpython skip the PLT; nothing but the module's init function is exported.
-            ext.extra_compile_args += ["-fno-plt", "-fvisibility=hidden"]
+            # Debugging information beyond line numbers would double the time of the build.
+            ext.extra_compile_args += ["-fno-plt", "-fvisibility=hidden", "-g1"]
         super().build_extension(ext)
 
     def run(self) -> None:
