@@ -5,7 +5,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from ..support import SANITIZED, run_python
+from ..support import FREE_THREADED, SANITIZED, run_python
 from .releases import RELEASES, TIERS, Program
 
 FAILURES_IN_A_ROW = 1, 3
@@ -59,7 +59,9 @@ def test_each_allocation_may_fail(share, tier):
     assert run_python(source) == "True"
 
 
-@pytest.mark.skipif(sys.platform != "linux" or SANITIZED, reason="needs a limit on the address space")
+@pytest.mark.skipif(
+    sys.platform != "linux" or SANITIZED or FREE_THREADED, reason="needs an allocator that obeys RLIMIT_AS"
+)
 def test_machine_code_may_run_out_of_memory_again_and_again():
     pytest.importorskip("llvmlite")
     source = '''

@@ -10,6 +10,7 @@ from fastsite.hosting import ScriptRuntime
 from fastsite.messages import GetMember, Invoke, InvokeMember, SetMember
 from tests.soak.test_random_runs import configured
 
+from ..support import FREE_THREADED
 from .releases import RELEASES, TIERS, Program
 
 
@@ -72,6 +73,7 @@ def test_a_signal_handler_may_change_what_is_being_read(release, tier):
         signal.signal(signal.SIGALRM, previous)
 
 
+@pytest.mark.skipif(FREE_THREADED, reason="its collector does not follow small thresholds")
 @pytest.mark.parametrize("tier", TIERS)
 @SOME_RELEASES
 def test_a_collection_may_change_what_is_being_read(release, tier):
