@@ -4,7 +4,7 @@ import gc
 import subprocess
 import sys
 import types
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 
 from bench.programs import load, path_of, warm
@@ -35,7 +35,8 @@ def serve(name):
     # Its own policy counts calls, and would leave a function with one long loop interpreted.
     for function in gc.get_objects():
         if isinstance(function, types.FunctionType) and function.__code__.co_filename == str(path_of(name)):
-            jit.force_compile(function)
+            with suppress(RuntimeError):  # It cannot compile every function.
+                jit.force_compile(function)
     jit.wait_for_background_compiles()
     for _ in sys.stdin:
         run()

@@ -85,9 +85,8 @@ def test_a_hot_loop_is_compiled_in_the_background_and_a_short_run_loads_nothing(
         outer = fs.compile(E.block(body, variables=[i]))
         with fs.limits(seconds=200):
             outer()
+        fs.finish_compiling()  # The history is written after the code is installed.
         print(outer.code.history[0])
-        while outer.code.is_draft:
-            time.sleep(0.01)
         assert outer.code.history[1].startswith("refined") and outer() is None
     """
     assert run_python(source, env={**os.environ, "FASTSITE_TIER": "auto"}).endswith("ms in the interpreter")
