@@ -18,20 +18,13 @@ class Shape:
     pass
 
 
-def target(value):
+def target(value: Shape):
     pass
 
 
 class ToTarget(fs.Binder):
     def bind(self, call):
         return fs.Rule(fs.Guard.exact_type(0, type(call.args[0])), target)
-
-
-def overloaded():
-    def function(value: Shape):
-        pass
-
-    return fs.dispatch(function)
 
 
 def seconds(function, thread_count):
@@ -57,7 +50,7 @@ INTERFACES = {
     "CallSite": lambda: fs.CallSite(ToTarget()),
     "singledispatch": lambda: fs.singledispatch(target),
     "by_type": lambda: fs.by_type(lambda cls: target),
-    "dispatch": overloaded,
+    "dispatch": lambda: fs.dispatch(target),
 }
 
 

@@ -114,12 +114,14 @@ PARTS = {
 
 
 def template():
-    return (HERE / "page.md").read_text()
+    return (HERE / "page.md").read_text("utf-8")
 
 
 def text():
     figures = {python: results.load(python)[1] for python in (*PYTHONS, "3.14t")}
     shown = [each for found in re.findall(r"{{ (?:table|each) (.*?) }}", template()) for each in found.split()]
+    if not figures[PYTHONS[0]]:
+        raise ValueError(f"there are no figures for {PYTHONS[0]} yet: make bench PY={PYTHONS[0]}")
     if left_out := figures[PYTHONS[0]].keys() - selected(figures[PYTHONS[0]], shown).keys():
         raise ValueError(f"page.md has no table for {sorted(left_out)}")
 
@@ -141,7 +143,7 @@ def draw_chart():
     figure, axes = pyplot.subplots(figsize=(8, 0.9 + 0.3 * len(bars)), layout="constrained")
     colours = ["#2a78b5" if value >= 1 else "#c8553d" for value in bars.values()]
     drawn = axes.barh(list(bars), [value - 1 for value in bars.values()], left=1, color=colours)
-    axes.bar_label(drawn, [f"{value:.1f}×" for value in bars.values()], padding=3)
+    axes.bar_label(drawn, [f"{number(value)}×" for value in bars.values()], padding=3)
     axes.axvline(1, color="black", linewidth=0.8)
     axes.set(
         xscale="log", xlim=(0.5, 1.6 * max(bars.values())), xlabel="The peer's time divided by ours, on CPython 3.14"
@@ -155,5 +157,5 @@ def draw_chart():
 
 
 def write():
-    (DOCS / "performance.md").write_text(text())
+    (DOCS / "performance.md").write_text(text(), "utf-8")
     draw_chart()

@@ -13,6 +13,8 @@ from pathlib import Path
 
 import pytest
 
+from bench import page as performance_page
+
 ROOT = Path(__file__).parent.parent
 BLOCK = re.compile(r"^```(python|pycon)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 PAGES = [
@@ -58,3 +60,7 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings], anchor
+
+
+def test_the_performance_page_shows_the_recorded_figures():
+    assert performance_page.text() == (ROOT / "docs/performance.md").read_text("utf-8"), "make bench ARGS=--processes=0"
