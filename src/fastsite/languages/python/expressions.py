@@ -46,6 +46,8 @@ class ExpressionTranslator(BaseTranslator):
             return self.chain(node, for_truth=True)
         if isinstance(node, ast.IfExp):
             return E.condition(self.test(node.test), E.truth(self.test(node.body)), E.truth(self.test(node.orelse)))
+        if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
+            return self.at(node, E.Unary("not_", self.test(node.operand)))
         tree = self.visit(node)
         if isinstance(tree, E.Constant):
             return TRUE if tree.value else FALSE
@@ -86,9 +88,12 @@ class ExpressionTranslator(BaseTranslator):
         return self.at(node, self.binary(node.op, left, right))
 
     def visit_UnaryOp(self, node: ast.UnaryOp) -> E.Node:
-        if isinstance(node.op, ast.Not):
-            return self.at(node, E.Unary("not_", self.test(node.operand)))
         operand = self.visit(node.operand)
+        if isinstance(node.op, ast.Not):
+            # Outside a test, CPython makes the operand's value, and then asks for the truth of that afresh.
+            is_choice = isinstance(node.operand, ast.BoolOp) or len(getattr(node.operand, "ops", ())) > 1
+            held = E.convert(operand, object) if is_choice and operand.type is object else operand
+            return self.at(node, E.Unary("not_", held))
         if isinstance(operand, E.Constant) and (value := fold(node.op, operand.value)) is not MISSING:
             return self.constant(value)
         return self.at(node, self.unary(node.op, operand))

@@ -115,3 +115,11 @@ print(template.strings, template.interpolations, t"".strings)
 # %% unpacking in comprehensions (3.15)
 rows = [[1, 2], [3]]
 print([*row for row in rows], {*row for row in rows}, list(*row for row in rows), {**dict.fromkeys(row) for row in rows})
+
+# %% not asks again for the truth of a choice
+class Loud:
+    def __bool__(self):
+        print("asked")
+        return True
+print(not (Loud() or 1))
+print("no" if not (Loud() or 1) else "yes")
