@@ -26,15 +26,23 @@ def run_once(pytest_args):
     }
 
 
+def rivals(values):
+    """The sides that count as peers: not ours, nor those in (parentheses)."""
+    return [name for name in values if name != "fastsite" and name[0] != "("]
+
+
+def fastest(values):
+    return min(rivals(values), key=values.get)
+
+
 def peers_of(run):
     """Each peer with its target. One that has no target is there if its name is not in (parentheses)."""
-    others = [name for name in run["values"] if name != "fastsite" and name[0] != "("]
+    others = rivals(run["values"])
     return run["targets"] or dict.fromkeys(["fastest"] if len(others) > 1 else others)
 
 
 def ratio(values, peer):
-    others = [value for name, value in values.items() if name != "fastsite" and name[0] != "("]
-    theirs = min(others) if peer == "fastest" else values[peer]
+    theirs = values[fastest(values) if peer == "fastest" else peer]
     return theirs / values["fastsite"] if values["fastsite"] else float("inf")
 
 
@@ -43,9 +51,7 @@ def summarize(runs):
     medians = {name: statistics.median(run["values"][name] for run in runs) for name in runs[0]["values"]}
     ratios = {}
     for peer, target in peers_of(runs[0]).items():
-        named = peer
-        if peer == "fastest":
-            named = min((name for name in medians if name != "fastsite" and name[0] != "("), key=medians.get)
+        named = fastest(medians) if peer == "fastest" else peer
         ratios[named] = [round(statistics.median(ratio(run["values"], peer) for run in runs), 3), target]
     return results.Case(float(f"{medians['fastsite']:.4g}"), runs[0]["unit"], ratios, len(runs)), medians
 

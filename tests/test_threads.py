@@ -15,6 +15,7 @@ import fastsite as fs
 from fastsite.hosting import ScriptRuntime
 from fastsite.languages.python import translate
 from fastsite.messages import GetMember, InvokeMember
+from tests.native.functions import configured
 from tests.support import FREE_THREADED, new_class, returning, run_threads
 
 T = TypeVar("T")
@@ -101,8 +102,7 @@ def test_python_code_while_all_that_it_reads_is_replaced(tier):
 
 @pytest.mark.parametrize("tier", TIERS, ids=str)
 def test_lox_instances_and_rules_are_shared(tier):
-    previous = fs.configure(**tier)
-    try:
+    with configured(**tier):
         engine, scope = ScriptRuntime(stdout=io.StringIO()).engine("lox"), {}
         engine.execute(
             """
@@ -126,8 +126,6 @@ def test_lox_instances_and_rules_are_shared(tier):
             assert {scope["work"]() for _ in range(30)} == {50 * 49 + 200}
 
         until_done(change, work, work, work)
-    finally:
-        fs.configure(**previous)
 
 
 @pytest.mark.parametrize("tier", TIERS, ids=str)

@@ -1,7 +1,6 @@
 """The other tests' generators, at length and from new seeds. The same `--tier-seed` repeats a run."""
 
 import random
-from contextlib import contextmanager
 from importlib.util import find_spec
 
 import hypothesis
@@ -14,6 +13,7 @@ from tests.binding.support import from_python, from_tree
 from tests.compiler.reference import TooLarge, make_function
 from tests.compiler.test_against_reference import outcome, random_function
 from tests.languages.python.random_programs import disagreement
+from tests.native.functions import configured
 from tests.sites import test_never_stale as sites
 
 from . import random_lox
@@ -37,15 +37,6 @@ def tiers_for(seed, one_in):
     dice = random.Random(seed)
     if dice.randrange(one_in) == 0 and find_spec("llvmlite"):
         yield {"threshold": dice.choice([0, 1, 1, 2, 2, 3, 5, 9])}
-
-
-@contextmanager
-def configured(**options):
-    previous = fs.configure(**options)
-    try:
-        yield
-    finally:
-        fs.configure(**previous)
 
 
 def run_examples(check, seeds, **strategies):
