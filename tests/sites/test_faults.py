@@ -36,6 +36,42 @@ def test_a_wrong_answer_names_the_binder(answer, message):
     assert (site.stats.binds, site.rules) == (1, [])
 
 
+def shape_in_passing(value):
+    fs.Fields(value)["passing"] = 1
+    guard = Guard.shape(0, fs.Shape.of(value))
+    del fs.Fields(value)["passing"]
+    return guard
+
+
+def class_in_passing(value):
+    former, value.__class__ = type(value), new_class()
+    guard = Guard.exact_type(0, type(value))
+    value.__class__ = former
+    return guard
+
+
+def state_in_passing(value):
+    return Guard.test(lambda value: hasattr(value, "passing"))
+
+
+@pytest.mark.parametrize(
+    ("make", "look"),
+    [(fs.Expando, shape_in_passing), (new_class(), class_in_passing), (new_class(), state_in_passing)],
+)
+def test_a_binder_is_asked_again_if_what_it_saw_has_been_undone(make, look):
+    """As another thread may do, between the binder's look and the check of its rule."""
+    looks = [look] * 3
+
+    def answer(value):
+        if looks:
+            return Rule(looks.pop()(value), returning("stale"))
+        return Rule(Guard.exact_type(0, type(value)), returning("fresh"))
+
+    site = site_of(answer)
+    assert site(make()) == "fresh"
+    assert len(site.rules) == 1
+
+
 def test_a_binder_that_raises_caches_nothing():
     site = site_of(lambda x: Rule(Guard.equal(0, x), returning(1 // x)))
     for _ in range(2):

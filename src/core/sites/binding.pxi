@@ -7,6 +7,11 @@ class BindingError(TypeError):
 
 BindingError.__module__ = "fastsite"
 
+cdef enum:
+    # A test may be false because another thread changed the arguments, and even changed them back, while the binder
+    # looked. So the binder is blamed only for this many such rules in a row.
+    MOST_FALSE_RULES = 32
+
 
 cdef object without_our_frames(object error):
     """Drops the frames of the library's own Python code from the top of the traceback."""
@@ -30,8 +35,10 @@ cdef class Bind:
     cdef bint is_unstable
     cdef uint64_t clock, abc_token
     cdef const char* waste  # Why the rule serves this call alone.
+    cdef Term false_term  # Of the rule's test, for this very call; or None.
 
     cdef Rule ask(self, uint32_t churn):
+        self.waste, self.false_term = NULL, None
         self.clock = fs_load_word(&invalidation_clock)
         self.abc_token = 0 if abc_counter == NULL else fs_load_word(abc_counter)
         self.classes = [type(argument) for argument in self.arguments]
@@ -58,9 +65,9 @@ cdef class Bind:
         name = (<CBinder>self.binder).name if type(self.binder) is CBinder else type(self.binder).__qualname__
         return BindingError(f"{name}.bind() returned {answer}")
 
-    cdef object blame_guard(self, Term term):
+    cdef object blame_guard(self):
         classes = ", ".join([cls.__qualname__ for cls in self.classes])
-        return self.blame(f"a rule that fails its own test: {term!r} is false for the call ({classes})")
+        return self.blame(f"a rule that fails its own test: {self.false_term!r} is false for the call ({classes})")
 
     cdef Py_ssize_t position_of(self, Term term) except -1:
         if type(term.argument) is int:
@@ -75,7 +82,7 @@ cdef class Bind:
         if not is_identical(<PyObject*>term.subject, <PyObject*>cls):
             # It may have had another class in between, or have one now.
             if term.kind == CHECK_CLASS or type(self.arguments[check.position]) is cls:
-                raise self.blame_guard(term)
+                self.false_term = term
             self.waste = "an argument's __class__ was assigned during the bind"
             return 0
         cdef ClassSnapshot before = self.snapshots[<uintptr_t><PyObject*>cls]
@@ -106,7 +113,7 @@ cdef class Bind:
         if has_form(check, args):
             return 0
         if form_of(args[check.position]) == self.forms[check.position]:
-            raise self.blame_guard(term)
+            self.false_term = term
         self.waste = "an argument's shape or code changed during the bind"
         return 0
 
@@ -170,7 +177,7 @@ cdef class Bind:
         return 0
 
     cdef BoundRule compile(self, Rule rule, Arguments args):
-        """Returns None, and sets `waste`, if the rule cannot be kept."""
+        """Returns None, and sets `waste` or `false_term`, if the rule cannot be kept."""
         cdef list terms = sorted(rule.guard.terms, key=checking_order), watches = []
         cdef BoundRule bound = BoundRule.__new__(BoundRule)
         cdef RuleData* data = <RuleData*>calloc(1, sizeof(RuleData) + max(0, len(terms) - 1) * sizeof(Check))
@@ -191,7 +198,9 @@ cdef class Bind:
             # Classes and words were compared with the snapshot: one that has changed since is not the binder's fault.
             if (check.kind == CHECK_IDENTITY or CHECK_CLASS < check.kind < CHECK_UNCACHED) and self.waste == NULL:
                 if not passes(data, check, args, data.kwnames):
-                    raise self.blame_guard(terms[i])
+                    self.false_term = terms[i]
+            if self.false_term is not None:
+                return None
         if self.waste == NULL and not hash_call(&data.hash, &data.plan, args, self.nargs, data.kwnames):
             self.waste = "an argument cannot be hashed"
         if self.waste != NULL:
@@ -232,8 +241,15 @@ cdef object bind_and_publish(
         if not isinstance(keyword, str):
             raise TypeError("keywords must be strings")
     fs_add_word(&cache.binds, 1)
-    cdef Rule rule = bind.ask(cache.data.churn)
-    cdef BoundRule bound = bind.compile(rule, args)
+    cdef Rule rule
+    cdef BoundRule bound
+    for _attempt in range(<int>MOST_FALSE_RULES):
+        rule = bind.ask(cache.data.churn)
+        bound = bind.compile(rule, args)
+        if bind.false_term is None:
+            break
+    else:
+        raise bind.blame_guard()
     if bound is None:
         fs_begin_write()
         note_waste(cache, bind.waste)
