@@ -3,6 +3,8 @@
 """The compiled core of fastsite. Import its public names from `fastsite`."""
 
 include "src/core/cpython.pxi"
+include "src/core/class_slots.pxi"
+include "src/core/releasing.pxi"
 include "src/core/pickling.pxi"
 
 # Call sites
@@ -35,7 +37,6 @@ include "src/core/dispatch/branch.pxi"
 include "src/core/dispatch/sieve.pxi"
 
 # Generics
-include "src/core/generics/slots.pxi"
 include "src/core/generics/recipes.pxi"
 include "src/core/generics/scalars.pxi"
 include "src/core/generics/value_type.pxi"
@@ -65,7 +66,7 @@ include "src/core/interpreter/externs.pxi"
 include "src/core/interpreter/layouts.pxi"
 include "src/core/interpreter/words.pxi"
 include "src/core/interpreter/frames.pxi"
-include "src/core/interpreter/releasing.pxi"
+include "src/core/interpreter/spare_blocks.pxi"
 include "src/core/interpreter/cells.pxi"
 include "src/core/interpreter/globals.pxi"
 include "src/core/interpreter/arithmetic.pxi"

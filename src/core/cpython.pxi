@@ -2,6 +2,7 @@
 
 cimport cython
 from cpython.object cimport PyObject, PyTypeObject, visitproc
+from cpython.sequence cimport PySequence_Fast_ITEMS
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t, uintptr_t
 
 cdef extern from "Python.h":
@@ -10,12 +11,17 @@ cdef extern from "Python.h":
     size_t PY_VECTORCALL_ARGUMENTS_OFFSET
     Py_ssize_t PyVectorcall_NARGS(size_t nargsf)
 
+    ctypedef struct FloatObject "PyFloatObject":
+        double ob_fval
+
     # These take raw pointers, so that a hot path counts references only where it says so.
     PyTypeObject* type_of "Py_TYPE"(PyObject*)
     void incref "Py_INCREF"(PyObject*)
     void decref "Py_DECREF"(PyObject*)
     void xdecref "Py_XDECREF"(PyObject*)
     PyObject* new_ref "Py_NewRef"(PyObject*)
+    Py_ssize_t reference_count "Py_REFCNT"(PyObject*)
+    void set_reference_count "Py_SET_REFCNT"(PyObject*, Py_ssize_t)
     bint is_class "PyType_Check"(PyObject*)
     bint is_function "PyFunction_Check"(PyObject*)
     Py_ssize_t tuple_size "PyTuple_GET_SIZE"(PyObject*)
@@ -24,6 +30,8 @@ cdef extern from "Python.h":
 cdef extern from *:
     bint likely(bint)
     bint unlikely(bint)
+    # Hands a new reference, or NULL for an error, over to Cython.
+    object take_over "(PyObject *)"(PyObject* new_reference)
 
 cdef extern from "compat.h":
     bint FS_FREE_THREADED
@@ -84,3 +92,17 @@ fs_check_frame_layout()
 
 cdef inline Py_ssize_t offset_in(object instance, void* field) noexcept:
     return <char*>field - <char*><PyObject*>instance
+
+
+cdef inline Arguments items_of(object list_or_tuple) noexcept:
+    return <Arguments>PySequence_Fast_ITEMS(list_or_tuple)
+
+
+cdef dict keywords_of(Arguments args, Py_ssize_t nargs, PyObject* kwnames):
+    return {} if kwnames == NULL else {name: <object>args[nargs + i] for i, name in enumerate(<tuple>kwnames)}
+
+
+cdef inline int check_stack() except -1:
+    if unlikely(fs_stack_is_low()):
+        fs_raise_stack_overflow()
+    return 0

@@ -23,8 +23,7 @@ cdef inline tuple tuple_of_arguments(Arguments args, size_t nargsf, PyObject* kw
 
 
 cdef inline PyObject* take_arm(Fork fork, object outcome, Arguments args, size_t nargsf, PyObject* kwnames) except NULL:
-    if fs_stack_is_low():
-        fs_raise_stack_overflow()
+    check_stack()
     target = fork.arms.get(outcome)
     if target is None:
         try:
@@ -121,8 +120,7 @@ cdef class FallThrough(Vectorcallable):
 
 
 cdef PyObject* call_with_fall_through(FallThrough self, Arguments args, size_t nargsf, PyObject* kwnames) except NULL:
-    if fs_stack_is_low():
-        fs_raise_stack_overflow()
+    check_stack()
     cdef PyObject* result = fs_call(<PyObject*>self.first, args, nargsf, kwnames)
     if result != NULL or not PyErr_ExceptionMatches(self.refusal):
         return result

@@ -74,8 +74,7 @@ cdef int match(Matcher matcher, object value, dict met) except -1:
     cdef PyObject* argument = <PyObject*>value
     if kind == MATCH_NOMINAL:
         return is_subtype(type_of(argument), <PyTypeObject*>matcher.subject)
-    if fs_stack_is_low():
-        fs_raise_stack_overflow()
+    check_stack()
     if kind == MATCH_PREDICATE:
         return bool(call_object(<PyObject*>matcher.subject, &argument, 1, NULL))
     if kind == MATCH_EACH:

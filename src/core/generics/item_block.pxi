@@ -1,6 +1,5 @@
 # ItemBlock: contiguous items of one kind. Only clear_block runs Python code, and nothing here locks.
 
-from cpython.list cimport PyList_GET_SIZE, PyList_SetSlice
 from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Malloc, PyMem_Realloc
 from libc.string cimport memmove
 
@@ -10,9 +9,6 @@ cdef struct ItemBlock:
     Py_ssize_t capacity
     Py_ssize_t itemsize
     ValueKind kind
-
-# What was not released where the C stack ran low. A frame further up releases it.
-cdef list releases_put_off = []
 
 
 cdef inline ItemBlock empty_block(ValueKind kind, Py_ssize_t itemsize) noexcept:
@@ -81,38 +77,6 @@ cdef inline void clear_block(ItemBlock* block) noexcept:
     if old.kind == KIND_REFERENCE:
         release_references(references_in(&old), old.length)
     PyMem_Free(old.data)
-
-
-cdef inline void release_references(PyObject** references, Py_ssize_t count) noexcept:
-    """Takes bounded C stack, however long a chain it frees."""
-    cdef Py_ssize_t i
-    if unlikely(fs_stack_is_low()):
-        put_off_releases(references, count)
-        return
-    for i in range(count):
-        decref(references[i])
-    if unlikely(PyList_GET_SIZE(releases_put_off)):
-        finish_releases()
-
-
-cdef void put_off_releases(PyObject** references, Py_ssize_t count) noexcept:
-    cdef Py_ssize_t i
-    for i in range(count):
-        releases_put_off.append(<object>references[i])
-        decref(references[i])
-
-
-cdef void finish_releases() noexcept:
-    # An exception may be on its way up, so this calls no method.
-    cdef Py_ssize_t count
-    while True:
-        with cython.critical_section(releases_put_off):
-            count = len(releases_put_off)
-            if count == 0:
-                return
-            last = releases_put_off[count - 1]
-            PyList_SetSlice(releases_put_off, count - 1, count, ())
-        del last
 
 
 cdef inline void copy_item(char* target, const char* source, Py_ssize_t itemsize) noexcept:

@@ -1,8 +1,5 @@
 # The iterator over an array or vector, in either direction.
 
-cdef extern from "Python.h":
-    Py_ssize_t count_of_references "Py_REFCNT"(PyObject*)
-
 ctypedef PyObject* (*BoxFunction)(PyObject* iterator, char* data, Py_ssize_t index) noexcept
 
 cdef fused StoredInteger:
@@ -94,7 +91,7 @@ cdef PyObject* recycle_integer(PyObject* iterator, StoredInteger* data, Py_ssize
     if not fs_suits_roomy_int(number):
         return fs_new_int(number)
     cdef PyObject** spare = &(<SequenceIterator>iterator).spare_ints[index & 1]
-    if likely(spare[0] != NULL and count_of_references(spare[0]) == 1):
+    if likely(spare[0] != NULL and reference_count(spare[0]) == 1):
         return new_ref(fs_write_int(spare[0], number))
     if spare[0] == NULL:
         return new_spare_int(spare, number)

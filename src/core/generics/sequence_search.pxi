@@ -17,7 +17,7 @@ cdef inline bint holds_scalar(ItemBlock* block, Py_ssize_t index, Scalar wanted)
 
 cdef inline Py_ssize_t skip_unequal_atoms(ItemBlock* block, PyObject* value, Py_ssize_t index, Py_ssize_t end) noexcept:
     """Strings and numbers of one class compare without running Python code."""
-    cdef ComparableType* base = atom_base(value)
+    cdef ClassSlots* base = atom_base(value)
     cdef PyObject** items = references_in(block)
     cdef PyObject* verdict
     while base != NULL and index < end and items[index] != value and type_of(items[index]) == type_of(value):

@@ -17,15 +17,11 @@ cdef extern from "Python.h":
         PyObject** ob_item
         Py_ssize_t allocated
 
-    ctypedef struct FloatObject "PyFloatObject":
-        double ob_fval
-
     int PY_VERSION_HEX
     bint is_sequence "PySequence_Check"(object)
     PyObject* TRUE_OBJECT "Py_True"
     PyObject* FALSE_OBJECT "Py_False"
     PyObject* NONE_OBJECT "Py_None"
-    Py_ssize_t reference_count "Py_REFCNT"(PyObject*)
     bint is_collected "PyType_IS_GC"(PyTypeObject*)
     bint supports_weak_references "PyType_SUPPORTS_WEAKREFS"(PyTypeObject*)
     bint is_exact_float "PyFloat_CheckExact"(PyObject*)

@@ -4,7 +4,7 @@ cdef object PYTHON_SUPER = super
 
 
 cdef inline object bound_to(object member, object instance):
-    cdef DescriptorType* slots = <DescriptorType*>type_of(<PyObject*>member)
+    cdef ClassSlots* slots = <ClassSlots*>type_of(<PyObject*>member)
     if slots.tp_descr_get == NULL:
         return member
     return slots.tp_descr_get(member, <PyObject*>instance, <PyObject*>type_of(<PyObject*>instance))

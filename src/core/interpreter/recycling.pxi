@@ -7,11 +7,7 @@ cdef extern from "interpreter/native_layout.h":
     PyObject* fs_write_digit(PyObject* exact_int, int64_t number)
 
 cdef extern from "Python.h":
-    ctypedef struct FloatBox "PyFloatObject":
-        double ob_fval
-
     void _Py_Dealloc(PyObject*)
-    void set_reference_count "Py_SET_REFCNT"(PyObject*, Py_ssize_t)
     void track "PyObject_GC_Track"(PyObject*)
 
 cdef enum:
@@ -64,7 +60,7 @@ cdef inline PyObject* recycled_float(double number) noexcept:
     if spare_floats.count == 0:
         return new_float(number)
     cdef PyObject* box = take_from(&spare_floats)
-    (<FloatBox*>box).ob_fval = number
+    (<FloatObject*>box).ob_fval = number
     return box
 
 

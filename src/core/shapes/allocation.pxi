@@ -1,10 +1,7 @@
 # Making and freeing instances of a Shaped class that adds nothing to the layout, as a guest language's usually does.
 
 cdef extern from "Python.h":
-    void set_reference_count "Py_SET_REFCNT"(PyObject*, Py_ssize_t)
     int call_finalizer "PyObject_CallFinalizerFromDealloc"(PyObject*)
-    ctypedef struct FinalizingType "PyTypeObject":
-        void* tp_finalize
 
 cdef enum:
     MOST_DIRECT_LINKS = 12
@@ -15,10 +12,10 @@ cdef SpareBlocks spare_instances
 cdef void free_quickly(object cls) noexcept:
     # That of every class made in Python.
     cdef void* usual = <void*>slots_of(LimitExceeded).tp_dealloc
-    cdef BaseLayout* layout = <BaseLayout*>cls
+    cdef ClassSlots* layout = <ClassSlots*>cls
     if not FS_MANAGES_OBJECTS or fs_has_instance_attributes(<PyTypeObject*>cls):
         return
-    if layout.tp_base == <BaseLayout*>Shaped and layout.tp_basicsize == layout.tp_base.tp_basicsize:
+    if layout.tp_base == <ClassSlots*>Shaped and layout.tp_basicsize == layout.tp_base.tp_basicsize:
         if <void*>slots_of(cls).tp_dealloc == usual:
             slots_of(cls).tp_dealloc, slots_of(cls).tp_traverse = free_shaped, traverse_shaped_and_class
 
@@ -28,7 +25,7 @@ cdef int traverse_shaped_and_class(PyObject* self, visitproc visit, void* state)
 
 
 cdef inline bint is_freed_quickly(PyTypeObject* cls) noexcept:
-    return class_slots(cls).tp_dealloc == free_shaped and (<FinalizingType*>cls).tp_finalize == NULL
+    return class_slots(cls).tp_dealloc == free_shaped and (<ClassSlots*>cls).tp_finalize == NULL
 
 
 cdef inline PyObject** place_of_shape(PyObject* instance) noexcept:

@@ -3,8 +3,6 @@
 cdef extern from "Python.h":
     PyObject* cached_class_member "_PyType_Lookup"(PyTypeObject*, object name)
     int set_attribute_generically "PyObject_GenericSetAttr"(object, object name, PyObject* value) except -1
-    ctypedef struct SettingType "PyTypeObject":
-        void* tp_descr_set
 
 
 cdef class FieldView:
@@ -68,4 +66,4 @@ cdef inline bint class_takes(object instance, object name) except -1:
     if likely(cached_class_member(type_of(<PyObject*>instance), field_name(name)) == NULL):
         return False
     member = find_member(type(instance), name)
-    return (<SettingType*>type_of(<PyObject*>member)).tp_descr_set != NULL
+    return class_slots(type_of(<PyObject*>member)).tp_descr_set != NULL

@@ -235,15 +235,13 @@ cdef bint is_plainly_true(PyObject* predicate, Arguments args, Py_ssize_t nargs)
 
 
 cdef object run_raise(Primitive self, Arguments args, size_t nargsf, PyObject* kwnames):
-    if fs_stack_is_low():
-        fs_raise_stack_overflow()
+    check_stack()
     make_error = self.subject
     raise call_object(<PyObject*>make_error, args, nargsf, kwnames)
 
 
 cdef object run_operate(Primitive self, Arguments args, size_t nargsf, PyObject* kwnames):
-    if fs_stack_is_low():
-        fs_raise_stack_overflow()
+    check_stack()
     function = (<tuple>self.subject)[1]
     return call_object(<PyObject*>function, args, nargsf, kwnames)
 

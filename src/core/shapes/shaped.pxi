@@ -2,11 +2,6 @@
 
 from libc.string cimport memcpy, memmove
 
-cdef extern from "Python.h":
-    ctypedef struct BaseLayout "PyTypeObject":
-        Py_ssize_t tp_basicsize
-        BaseLayout* tp_base
-
 cdef enum:
     INLINE_FIELDS = 4
 
@@ -48,9 +43,9 @@ cdef class Shaped:
 
 
 cdef inline bint is_shaped(PyObject* obj) noexcept:
-    cdef BaseLayout* cls = <BaseLayout*>type_of(obj)
-    while cls != <BaseLayout*>Shaped:
-        if cls.tp_basicsize < (<BaseLayout*>Shaped).tp_basicsize:
+    cdef ClassSlots* cls = <ClassSlots*>type_of(obj)
+    while cls != <ClassSlots*>Shaped:
+        if cls.tp_basicsize < (<ClassSlots*>Shaped).tp_basicsize:
             return False
         cls = cls.tp_base
     return True

@@ -131,7 +131,7 @@ cdef inline bint has_form(Check* check, Arguments args) noexcept:
 
 cdef inline bint names_are_unchanged(Check* check, Arguments args) noexcept:
     cdef PyObject* cls = args[check.position] if check.of_class_argument else <PyObject*>type_of(args[check.position])
-    return is_class(cls) and (<ClassLayout*>cls).tp_flags & Py_TPFLAGS_HEAPTYPE and (
+    return is_class(cls) and (<ClassSlots*>cls).tp_flags & Py_TPFLAGS_HEAPTYPE and (
         has_names(cls, <PyObject*>check.subject, check.expected)
     )
 

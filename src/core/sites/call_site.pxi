@@ -182,8 +182,7 @@ cdef inline object count_hit(CacheData* cache, BoundRule rule, Arguments args):
 
 
 cdef object target_after_miss(CallSite site, Arguments args, Py_ssize_t nargs, PyObject* kwnames):
-    if fs_stack_is_low():
-        fs_raise_stack_overflow()
+    check_stack()
     cdef RuleCache cache = cache_of(site)
     target = pinned_function(cache)
     if target is not None:

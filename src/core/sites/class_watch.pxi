@@ -78,7 +78,7 @@ cdef ClassWatch watch_class(ClassSnapshot before, tuple names):
     if names is None:
         return watch if before.is_untouched() else None
     cdef list members = [], absent = []
-    cdef void* getattro = (<ClassLayout*><PyObject*>cls).tp_getattro
+    cdef void* getattro = slots_of(cls).tp_getattro
     for name in names:
         member = find_member(cls, name)
         if not before.had_member(name, member):
@@ -105,7 +105,7 @@ cdef bint can_write_class_member(tuple ancestry) except -1:
 
 cdef inline bint has_same_ancestry(PyObject* watch, PyObject* cls) noexcept:
     cdef PyObject* expected = <PyObject*>(<ClassWatch>watch).ancestry
-    cdef PyObject* mro = <PyObject*>fs_load(&(<ClassLayout*>cls).tp_mro)
+    cdef PyObject* mro = <PyObject*>fs_load(&(<ClassSlots*>cls).tp_mro)
     cdef void* getattro = (<ClassWatch>watch).getattro
     cdef Py_ssize_t i
     if expected == <PyObject*>None or mro == NULL or tuple_size(mro) != tuple_size(expected):
@@ -113,7 +113,7 @@ cdef inline bint has_same_ancestry(PyObject* watch, PyObject* cls) noexcept:
     for i in range(tuple_size(mro)):
         if not fs_refers_to(tuple_item(expected, i), tuple_item(mro, i)):
             return False
-    return getattro == NULL or getattro == (<ClassLayout*>cls).tp_getattro
+    return getattro == NULL or getattro == (<ClassSlots*>cls).tp_getattro
 
 
 cdef inline bint watches(PyObject* watch, PyObject* cls) noexcept:
@@ -128,15 +128,15 @@ cdef inline void adopt_tag(PyObject* watch, unsigned int tag, uint64_t* expected
 
 cdef bint plainly_lacks(PyObject* cls, PyObject* names) noexcept:
     """For a class with the ancestry that it had when it lacked the names. It runs no Python code."""
-    cdef PyObject* mro = (<ClassLayout*>cls).tp_mro
+    cdef PyObject* mro = (<ClassSlots*>cls).tp_mro
     cdef PyObject* members
     cdef Py_ssize_t i, j
     if FS_FREE_THREADED or not layouts_are_known:
         return False
     for i in range(tuple_size(mro)):
-        if (<ClassLayout*>tuple_item(mro, i)).tp_flags & Py_TPFLAGS_IMMUTABLETYPE:
+        if (<ClassSlots*>tuple_item(mro, i)).tp_flags & Py_TPFLAGS_IMMUTABLETYPE:
             continue
-        members = (<ClassLayout*>tuple_item(mro, i)).tp_dict
+        members = (<ClassSlots*>tuple_item(mro, i)).tp_dict
         for j in range(tuple_size(names)):
             if not fs_is_plain_dict(members) or fs_plain_dict_item(members, tuple_item(names, j)) != NULL:
                 return False

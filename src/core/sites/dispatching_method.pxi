@@ -1,9 +1,5 @@
 # The calls of singledispatchmethod. The subclass in fastsite.overloads supplies everything that is not a call.
 
-cdef extern from "Python.h":
-    ctypedef struct DescriptorType "PyTypeObject":
-        object (*tp_descr_get)(object, PyObject*, PyObject*)
-
 
 @cython.trashcan(True)
 cdef class DispatchingMethod:
@@ -53,8 +49,7 @@ cdef object face_of(BoundDispatchingMethod bound):
 cdef PyObject* call_dispatching_method(
     BoundDispatchingMethod self, Arguments args, size_t nargsf, PyObject* kwnames
 ) except NULL:
-    if fs_stack_is_low():
-        fs_raise_stack_overflow()
+    check_stack()
     dispatcher = None if self.method is None else self.method.dispatcher
     cdef PyObject* instance = NULL if self.instance is None else <PyObject*>self.instance
     cdef PyObject* owner = NULL if self.owner is None else <PyObject*>self.owner
@@ -62,7 +57,7 @@ cdef PyObject* call_dispatching_method(
     implementation = None
     if type(dispatcher) is SiteFunction and PyVectorcall_NARGS(nargsf) > past_self and (instance or owner):
         implementation = find_resolved(<PyObject*>dispatcher, args + past_self, 1, NULL)
-    cdef DescriptorType* descriptor = <DescriptorType*>type_of(<PyObject*>implementation)
+    cdef ClassSlots* descriptor = <ClassSlots*>type_of(<PyObject*>implementation)
     if is_function(<PyObject*>implementation):
         if instance == NULL:
             return fs_call(<PyObject*>implementation, args, nargsf, kwnames)

@@ -4,11 +4,6 @@ from cpython.dict cimport PyDict_Values
 from cpython.type cimport PyType_Modified
 
 cdef extern from "Python.h":
-    ctypedef struct ClassLayout "PyTypeObject":
-        unsigned long tp_flags
-        PyObject* tp_mro
-        PyObject* tp_dict
-        void* tp_getattro
     ctypedef struct SlotWrapper "PyWrapperDescrObject":
         void* d_wrapped
     unsigned long Py_TPFLAGS_IMMUTABLETYPE
@@ -23,11 +18,11 @@ cdef object NO_MEMBER = object()
 
 
 cdef inline bint is_mutable_class(object cls) noexcept:
-    return not (<ClassLayout*><PyObject*>cls).tp_flags & Py_TPFLAGS_IMMUTABLETYPE
+    return not slots_of(cls).tp_flags & Py_TPFLAGS_IMMUTABLETYPE
 
 
 cdef inline tuple ancestry_of(object cls):
-    cdef PyObject* mro = <PyObject*>fs_load(&(<ClassLayout*><PyObject*>cls).tp_mro)
+    cdef PyObject* mro = <PyObject*>fs_load(&slots_of(cls).tp_mro)
     # A metaclass's mro() sees the class before it has one.
     return () if mro == NULL else <tuple>mro
 

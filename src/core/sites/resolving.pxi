@@ -42,8 +42,7 @@ cdef class AskEachTime(Vectorcallable):
 cdef object ask_resolver(AskEachTime self, Arguments args, size_t nargsf, PyObject* kwnames):
     cdef PyObject* keys[MOST_KEYS]
     cdef Py_ssize_t count = 0
-    if fs_stack_is_low():
-        fs_raise_stack_overflow()
+    check_stack()
     if self.lease is not None and fs_add_word(&self.calls, 1) == self.patience:
         self.lease.invalidate()
     try:

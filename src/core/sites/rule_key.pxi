@@ -70,7 +70,7 @@ cdef inline uint64_t form_of(PyObject* obj) noexcept:
 cdef inline uint64_t hash_plainly(KeyPlan* plan, uint64_t seed, Arguments args) noexcept:
     """All of the plan but its `values`, which may run Python code."""
     cdef uint64_t identities = plan.identities, forms = plan.forms, atoms = plan.atoms
-    cdef ComparableType* base
+    cdef ClassSlots* base
     cdef uint64_t later_types = plan.types & ~<uint64_t>FIRST_POSITIONS
     seed += hash_first_types(plan.types & FIRST_POSITIONS, args)
     while later_types:

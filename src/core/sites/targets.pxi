@@ -75,8 +75,7 @@ cdef class raising(Vectorcallable):
 
 
 cdef object raise_fresh_error(raising self, Arguments _args, size_t _nargsf, PyObject* _kwnames):
-    if fs_stack_is_low():
-        fs_raise_stack_overflow()
+    check_stack()
     raise self.make_error(*self.args)
 
 
@@ -108,8 +107,7 @@ cdef PyObject* run_c_target(PyObject* self, Arguments args, size_t nargsf, PyObj
 
 
 cdef PyObject* call_c_target(PyObject* self, Arguments args, size_t nargsf, PyObject* kwnames) except NULL:
-    if fs_stack_is_low():
-        fs_raise_stack_overflow()
+    check_stack()
     return run_c_target(self, args, nargsf, kwnames)
 
 

@@ -6,12 +6,7 @@ from cpython.tuple cimport PyTuple_Check
 from libc.string cimport memcmp, memcpy
 
 cdef extern from "Python.h":
-    ctypedef struct ComparableType "PyTypeObject":
-        PyObject* (*tp_richcompare)(PyObject*, PyObject*, int) noexcept
-        Py_hash_t (*tp_hash)(PyObject*) noexcept
-    ComparableType PyBaseObject_Type, PyBytes_Type, PyFloat_Type, PyLong_Type, PyTuple_Type, PyUnicode_Type
-    ctypedef struct FloatLayout "PyFloatObject":
-        double ob_fval
+    ClassSlots PyBaseObject_Type, PyBytes_Type, PyFloat_Type, PyLong_Type, PyTuple_Type, PyUnicode_Type
     ctypedef struct ComplexLayout "PyComplexObject":
         char cval
     PyObject* Py_True
@@ -27,11 +22,11 @@ cdef inline uint64_t mix(uint64_t seed, uint64_t part) noexcept:
     return (product << 32) | (product >> 32)
 
 
-cdef inline bint compares_like(PyObject* obj, ComparableType* base) noexcept:
-    return (<ComparableType*>type_of(obj)).tp_richcompare == base.tp_richcompare
+cdef inline bint compares_like(PyObject* obj, ClassSlots* base) noexcept:
+    return class_slots(type_of(obj)).tp_richcompare == base.tp_richcompare
 
 
-cdef inline ComparableType* atom_base(PyObject* obj) noexcept:
+cdef inline ClassSlots* atom_base(PyObject* obj) noexcept:
     """An atom is a str, int, float or bytes that compares as one, so hashing and comparing it runs no Python code."""
     if compares_like(obj, &PyUnicode_Type) and is_str(obj):
         return &PyUnicode_Type
@@ -46,11 +41,11 @@ cdef inline ComparableType* atom_base(PyObject* obj) noexcept:
 
 cdef inline uint64_t float_bits(PyObject* number) noexcept:
     cdef uint64_t bits = 0
-    memcpy(&bits, &(<FloatLayout*>number).ob_fval, sizeof(bits))
+    memcpy(&bits, &(<FloatObject*>number).ob_fval, sizeof(bits))
     return bits
 
 
-cdef inline uint64_t hash_atom(PyObject* atom, ComparableType* base) noexcept:
+cdef inline uint64_t hash_atom(PyObject* atom, ClassSlots* base) noexcept:
     if base == &PyFloat_Type:
         # Round numbers differ only in their high bits, which a multiplication would push out.
         return float_bits(atom) ^ (float_bits(atom) >> 32)
@@ -60,7 +55,7 @@ cdef inline uint64_t hash_atom(PyObject* atom, ComparableType* base) noexcept:
 cdef inline bint equals_atom(PyObject* obj, PyObject* atom) noexcept:
     if obj == atom:
         return True
-    cdef ComparableType* base = atom_base(obj)
+    cdef ClassSlots* base = atom_base(obj)
     if base != atom_base(atom):
         return False
     if base == &PyFloat_Type:
@@ -78,8 +73,7 @@ cdef enum PatternKind:
 
 
 cdef PatternKind kind_of_value(object value) except *:
-    if fs_stack_is_low():
-        fs_raise_stack_overflow()
+    check_stack()
     if atom_base(<PyObject*>value) != NULL:
         return PATTERN_ATOM
     if value is None or compares_like(<PyObject*>value, &PyBaseObject_Type):

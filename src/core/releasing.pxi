@@ -4,35 +4,6 @@
 
 cdef enum:
     MOST_NESTED_RELEASES = 16
-    MOST_SPARE_BLOCKS = 2000  # as many as CPython keeps of tuples
-
-cdef extern from "Python.h":
-    PyObject* init_object "PyObject_Init"(PyObject*, PyTypeObject*)
-    PyObject* new_untracked "_PyObject_GC_New"(PyTypeObject*)
-    void start_tracking "PyObject_GC_Track"(PyObject*)
-
-# The memory of dead containers of one size, linked through the word after the header. There is none without a GIL.
-cdef struct SpareBlocks:
-    PyObject* first
-    int count
-
-
-cdef inline PyObject* new_block(SpareBlocks* spares, PyTypeObject* cls) noexcept:
-    """An untracked object whose fields are not yet set, or NULL with an error."""
-    cdef PyObject* block = spares.first
-    if block == NULL:
-        return new_untracked(cls)
-    spares.first, spares.count = (<PyObject**>(block + 1))[0], spares.count - 1
-    return init_object(block, cls)
-
-
-cdef inline void keep_block(SpareBlocks* spares, PyObject* block) noexcept:
-    """Ends the freeing of an untracked object that has had no finalizer."""
-    if FS_FREE_THREADED or spares.count == MOST_SPARE_BLOCKS:
-        PyObject_GC_Del(block)
-    else:
-        (<PyObject**>(block + 1))[0] = spares.first
-        spares.first, spares.count = block, spares.count + 1
 
 
 cdef inline void release_nested(PyObject* obj) noexcept:
@@ -44,26 +15,32 @@ cdef inline void release_nested(PyObject* obj) noexcept:
 
 
 cdef void release_last(PyObject* obj) noexcept:
+    release_references(&obj, 1)
+
+
+cdef inline void release_references(PyObject** references, Py_ssize_t count) noexcept:
     cdef GuestThread* thread = &fs_guest_thread
-    if thread.releasing >= MOST_NESTED_RELEASES and postpone_release(thread, <object>obj):
-        decref(obj)
-        return
+    cdef PyObject* postponed
+    cdef Py_ssize_t i
+    if unlikely(thread.releasing >= MOST_NESTED_RELEASES):
+        for i in range(count):
+            postpone_release(thread, <object>references[i])
     thread.releasing += 1
-    decref(obj)
+    for i in range(count):
+        decref(references[i])
     if thread.releasing == 1:
         while thread.postponed != NULL:
-            obj, thread.postponed = thread.postponed, NULL
-            decref(obj)
+            postponed, thread.postponed = thread.postponed, NULL
+            decref(postponed)
     thread.releasing -= 1
 
 
-cdef bint postpone_release(GuestThread* thread, object obj) noexcept:
+cdef void postpone_release(GuestThread* thread, object obj) noexcept:
     if thread.postponed == NULL:
         postponed = []
         if thread.postponed == NULL:  # making a list can start a collection
             thread.postponed = new_ref(<PyObject*>postponed)
     (<list>thread.postponed).append(obj)
-    return True
 
 
 cdef void free_record(PyObject* record) noexcept:
