@@ -14,6 +14,8 @@ class BuildWithHeaders(build_ext):
             # Calls into libpython skip the PLT; nothing but the module's init function is exported.
             # Debugging information beyond line numbers would double the time of the build.
             ext.extra_compile_args += ["-fno-plt", "-fvisibility=hidden", "-g1"]
+            # By default GCC finds the interpreter's dispatch too long to copy into each case. Clang ignores this.
+            ext.extra_compile_args += ["--param=max-goto-duplication-insns=100"]
         super().build_extension(ext)
 
     def run(self) -> None:

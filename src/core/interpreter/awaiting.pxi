@@ -67,9 +67,10 @@ cdef Instruction* do_delegate(Machine* machine, Frame* frame, Instruction* pc) e
     machine.sent = machine.thrown = NULL
     cdef PyObject* result = object_at(frame, pc.b)
     if likely(thrown == NULL and takes_sends_directly(result)):
-        result = send_to_resumable(result, NONE_OBJECT if sent == NULL else sent, machine, &finished)
+        result = relay(machine, result, NONE_OBJECT if sent == NULL else sent, &finished)
         return finish(frame, pc, result) if finished else suspend(machine, result)
     iterator = <object>result
+    show_frame(frame)
     if thrown != NULL:
         value = throw_through(machine, iterator, <object>thrown, generator_kind(frame) == ASYNC_GENERATOR, &finished)
     else:

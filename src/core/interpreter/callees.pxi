@@ -42,6 +42,8 @@ cdef void learn_callee(Frame* frame, Instruction* pc) noexcept:
         handler = DO_CALL_LEN
     elif callee == <PyObject*>LIST_APPEND and count == pc.d == 2 and layouts_are_known:
         handler = DO_CALL_APPEND
+    elif callee == <PyObject*>SUPER_METHOD and count == pc.d == 4 and layouts_are_known:
+        handler = DO_CALL_SUPER
     if pc.handler != handler:
         pc.handler = handler if is_first else DO_CALL_ANY
 

@@ -141,14 +141,37 @@ cdef Instruction* call_host "fs_call_host"(Frame* frame, Instruction* pc, int fi
     return finish_host_call(frame, pc, pointer_in(word_at(frame, pc.b)[0]), vector + first + 1, pc.d - first, NULL)
 
 
+cdef Instruction* call_host_method "fs_call_host_method"(
+    Frame* frame, Instruction* pc, PyObject* method, PyObject* receiver
+) except NULL:
+    """The same for a `call_method` whose first two operands were never loaded. It runs a `clear` of the result too."""
+    cdef PyObject* vector[MOST_ARGUMENTS_ON_STACK + 1]
+    cdef int i
+    frame.pc, vector[1] = pc, receiver
+    for i in range(1, pc.d):
+        vector[i + 1] = object_at(frame, pc.listed[i] & ~1)
+    incref(method)
+    cdef Instruction* following = finish_host_call(frame, pc, method, vector + 1, pc.d, NULL)
+    decref(method)
+    if following == NULL or pc.follower != DO_CLEAR or word_at(frame, pc.a)[0] != word_of(NONE_OBJECT):
+        return following
+    put_word(word_at(frame, pc.a), UNSET)
+    return pc + 2
+
+
 cdef inline Instruction* finish_host_call(
     Frame* frame, Instruction* pc, PyObject* target, PyObject** args, Py_ssize_t count, PyObject* names
 ) noexcept:
     cdef size_t nargsf = count | PY_VECTORCALL_ARGUMENTS_OFFSET
     cdef PyObject* result
+    cdef int sink
     show_frame(frame)
-    if unlikely(reads_callers_variables(target)):
+    if is_function(target):
+        result = fs_call_function(target, args, nargsf, names)
+    elif unlikely(reads_callers_variables(target)):
         result = (<VariableReader>call_with_variables)(frame, target, args, nargsf, names)
+    elif names == NULL and unlikely(sink := sink_for(target, args, count)):
+        result = (<Consumer>consume)(sink, target, args, count)
     else:
         result = fs_call_directly(target, args, nargsf) if names == NULL else fs_call(target, args, nargsf, names)
     if pc.listed != NULL and result != NULL:
@@ -159,6 +182,8 @@ cdef inline Instruction* finish_host_call(
 ctypedef Instruction* (*ConstructorEnd)(Machine*, Frame*, Word) noexcept
 ctypedef PyObject* (*VariableReader)(Frame*, PyObject*, Arguments, size_t, PyObject*) noexcept
 ctypedef Instruction* (*HostCaller)(Frame*, Instruction*, int) noexcept
+ctypedef Instruction* (*HostMethodCaller)(Frame*, Instruction*, PyObject*, PyObject*) noexcept
+ctypedef PyObject* (*Consumer)(int, PyObject*, Arguments, Py_ssize_t) noexcept
 ctypedef Instruction* (*Invoker)(Machine*, Frame*, Instruction*, PyObject** args, Py_ssize_t count) except NULL
 
 
@@ -290,17 +315,29 @@ cdef inline void begin_run(Machine* machine, Machine* outer) noexcept:
     machine.breaker, machine.frames_left = fs_eval_breaker(machine.state), fs_frames_left(machine.state)
     machine.in_generator = machine.suspended = False
     machine.sent = machine.thrown = NULL
-    machine.floor = NULL
+    machine.floor = machine.sender = NULL
+    machine.sink = NULL
+
+
+cdef inline void push_entry(GuestThread* thread, Frame* entry, Frame* sender) noexcept:
+    entry.caller, entry.innermost, entry.sender = NULL, entry, sender
+    entry.outer_entry, thread.entry = <Frame*>thread.entry, entry
+
+
+cdef inline void pop_entry(GuestThread* thread, Frame* entry) noexcept:
+    cdef Frame** link = <Frame**>&thread.entry
+    while unlikely(link[0] != entry):  # greenlets end their runs in any order
+        link = &link[0].outer_entry
+    link[0] = entry.outer_entry
 
 
 cdef inline PyObject* run_entry(Machine* machine, Frame* entry, Instruction* pc) except NULL:
     """Runs a frame from `pc`, or raises the pending error in it if that is NULL. Releases it unless it suspends."""
     cdef GuestThread* thread = machine.thread
-    machine.entry = entry.innermost = entry
-    entry.caller, entry.outer_entry, thread.entry = NULL, <Frame*>thread.entry, entry
+    machine.entry = entry
+    push_entry(thread, entry, machine.sender)
     machine.frames_left[0] -= 1
     if machine.sent != NULL:
-        show_frame(entry)
         pc = (<FrameHelper>do_delegate)(machine, entry, pc)
     if entry.body.native != NULL and pc != NULL and pc != &EXIT_INSTRUCTION:
         entry.pc = pc
@@ -317,10 +354,7 @@ cdef inline PyObject* run_entry(Machine* machine, Frame* entry, Instruction* pc)
 
 
 cdef PyObject* end_unusual_run "fs_end_unusual_run"(Machine* machine) except NULL:
-    cdef Frame** link = <Frame**>&machine.thread.entry
-    while link[0] != machine.entry:  # greenlets end their runs in any order
-        link = &link[0].outer_entry
-    link[0] = machine.entry.outer_entry
+    pop_entry(machine.thread, machine.entry)
     if not machine.suspended:
         release_failed_frame(machine.entry)
     return machine.result if machine.thread.exceeded == NULL else enforce_limit(machine)

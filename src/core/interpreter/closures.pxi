@@ -14,6 +14,13 @@ cdef inline PyObject** end_of_owned_fields(PyObject* function) noexcept:
     return <PyObject**>(<char*>function + sizeof(Function)) - 2
 
 
+cdef inline void forget_empty_dict(PyObject* function) noexcept:
+    """Of a new function. CPython makes another if one is wanted."""
+    cdef PyObject* attributes = end_of_owned_fields(function)[0]
+    end_of_owned_fields(function)[0] = NULL
+    xdecref(attributes)
+
+
 cdef PyObject* new_closure(PyObject* parent, PyObject* code, PyObject* closure) except NULL:
     """The tuple has room for the cells that the code needs."""
     cdef Function maker = <Function>parent

@@ -27,7 +27,7 @@ cdef class Code:
     cdef list binders  # of the instructions that are shortcuts
     cdef dict fallback_sites  # by the index of a binder, made on first use
     # What its Python frames are like. Without the fields it has none.
-    cdef dict stub_fields
+    cdef tuple stub_fields  # the values of FRAME_FIELDS
     cdef object start
     cdef int namespace
     cdef object stub
@@ -116,9 +116,10 @@ cdef class Code:
         """
         if namespace < GLOBAL_NAMESPACE:
             raise ValueError(f"there is no parameter {namespace}")
+        values = tuple([fields[name] for name in FRAME_FIELDS])
         with cython.critical_section(self):
             if self.body.start == NULL and self.stub_fields is None:
-                self.stub_fields, self.start, self.namespace = fields, start, namespace
+                self.stub_fields, self.start, self.namespace = values, start, namespace
 
     @property
     def is_prepared(self) -> bool:

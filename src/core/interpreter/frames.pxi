@@ -77,6 +77,9 @@ cdef struct Frame "Frame":
     # In entry frames only. These links are not on the C stack, which a greenlet may swap out.
     Frame* innermost
     Frame* outer_entry
+    Frame* sender       # the generator's frame that delegates to this one and may not be shown yet, or NULL
+
+cdef struct Sink "Sink"
 
 # One run of the interpreter.
 cdef struct Machine "Machine":
@@ -90,6 +93,8 @@ cdef struct Machine "Machine":
     bint suspended      # whether a generator has kept the entry frame
     PyObject* sent      # what a resumed `delegate` passes on: this value, or this exception
     PyObject* thrown
+    Frame* sender       # for the entry frame
+    Sink* sink          # what may take the items that the entry frame yields, or NULL
     Frame* floor        # the native frame that waits for the interpreter to return to it, or NULL
     Instruction* resume  # where the other tier is to go on, or NULL after an error
 

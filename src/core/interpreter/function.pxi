@@ -41,6 +41,7 @@ cdef class Function:
         self.hinted_globals = <PyObject*>(globals if type(globals) is dict else NO_NAMES)
         self.hinted_builtins = <PyObject*>(self.builtins if type(self.builtins) is dict else NO_NAMES)
         self.module = (<dict>globals).get("__name__")
+        forget_empty_dict(<PyObject*>self)
 
     def __get__(self, instance: object, owner: object) -> object:
         return self if instance is None else new_bound_method(self, instance)

@@ -27,6 +27,7 @@ cdef class Resumable:
     cdef Frame* frame  # NULL when it has finished
     cdef Frame* home   # the same, while it runs too; it dangles afterwards
     cdef bint running
+    cdef PyObject* delegator  # the one before it, while a value is relayed through both
     cdef ExceptionState handling
     cdef object function
     cdef dict names  # those that have been set, or None

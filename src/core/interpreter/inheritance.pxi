@@ -2,9 +2,21 @@
 
 cdef object PYTHON_SUPER = super
 
+cdef enum:
+    INHERITED_MASK = 511
+
+# A method that `super` has found. The tag proves the class and the method alive, and the name is owned.
+cdef struct Inherited:
+    uint32_t tag
+    PyObject* passed
+    PyObject* name
+    PyObject* method
+
+cdef Inherited[INHERITED_MASK + 1] INHERITED
+
 
 cdef inline object bound_to(object member, object instance):
-    cdef ClassSlots* slots = <ClassSlots*>type_of(<PyObject*>member)
+    cdef ClassSlots* slots = class_slots(type_of(<PyObject*>member))
     if slots.tp_descr_get == NULL:
         return member
     return slots.tp_descr_get(member, <PyObject*>instance, <PyObject*>type_of(<PyObject*>instance))
@@ -55,6 +67,57 @@ def super_method(object function, object cls, object instance, str name not None
     cdef WithoutReceiver adapter = WithoutReceiver.__new__(WithoutReceiver)
     adapter.target = getattr(super_object(function, cls, instance), name)
     return adapter
+
+
+cdef object SUPER_METHOD = super_method
+
+
+cdef PyObject* inherited_method(PyObject* passed, PyObject* instance, PyObject* name) noexcept:
+    """Borrows what `super_method` gives for Python's own `super`, if that is a plain method; or gives NULL."""
+    cdef PyTypeObject* cls = type_of(instance)
+    cdef uint32_t tag = fs_raw_tag(cls)
+    if is_cell(passed):
+        passed = cell_content(passed)
+    cdef Inherited* known = &INHERITED[(tag * 37 + (<size_t>passed >> 4) + (<size_t>name >> 4)) & INHERITED_MASK]
+    if unlikely(known.tag != tag or known.passed != passed or known.name != name):
+        if not layouts_are_known or passed == NULL or is_class(instance) or not is_exact_str(name):
+            return NULL
+        if not find_inherited(known, cls, <object>passed, <str>name):
+            return NULL
+    return known.method if likely(fs_is_still_tracked(known.method)) else NULL
+
+
+@cython.callspec("Py_NO_INLINE")
+cdef bint find_inherited(Inherited* place, PyTypeObject* cls, object passed, str name) noexcept:
+    cdef uint32_t tag = fs_assign_tag(cls, META_OBJECT_NAME)
+    try:
+        method = member_after(<object>cls, passed, name)
+    except Exception:
+        return False
+    if tag == 0 or fs_tag(cls) != tag or name == "__class__" or kind_of_member(<PyObject*>method) != MEMO_METHOD:
+        return False
+    xdecref(place.name)
+    place[0] = Inherited(tag, <PyObject*>passed, new_ref(<PyObject*>name), <PyObject*>method)
+    return True
+
+
+cdef inline bint call_super_method(Frame* frame, Instruction* pc) noexcept:
+    cdef Word[4] given
+    cdef int i
+    for i in range(4):
+        given[i] = word_at(frame, pc.listed[i] & ~1)[0]
+    if word_at(frame, pc.b)[0] != word_of(<PyObject*>SUPER_METHOD) or given[0] != word_of(<PyObject*>PYTHON_SUPER):
+        return False
+    if not is_pointer(given[1] | given[2] | given[3]):
+        return False
+    cdef PyObject* method = inherited_method(pointer_in(given[1]), pointer_in(given[2]), pointer_in(given[3]))
+    if method == NULL:
+        return False
+    frame.pc = pc
+    incref(method)
+    drop_listed(frame, pc)
+    finish(frame, pc, method)
+    return True
 
 
 @cython.final

@@ -187,6 +187,11 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
             if is_plain_host_call(machine, frame, pc):
                 pc = or_unwind(machine, &frame, (<HostCaller>call_host)(frame, pc, first_argument(frame, pc)))
                 continue
+        elif handler == DO_CALL_SUPER:
+            fs_case(handler)
+            if likely(call_super_method(frame, pc)):
+                pc += 1
+                continue
         elif handler == DO_ADVANCE:
             fs_case(handler)
             if likely(pc.outcomes and advance_in_place(frame, pc)):
@@ -201,12 +206,15 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
             if likely(may_suspend(machine, frame)):
                 machine.result = take_boxed(frame, pc.b, pc.consumes, NULL)
                 if likely(machine.result != NULL):
-                    frame.pc, machine.suspended = pc, True
-                    return
+                    frame.pc = pc
+                    if machine.sink == NULL or not pour(machine.sink, machine.result):
+                        machine.suspended = True
+                        return
+                    pc = in_best_tier(frame, finish(frame, pc, new_ref(NONE_OBJECT)))
+                    continue
         elif handler == DO_DELEGATE:
             fs_case(handler)
             frame.pc = pc
-            show_frame(frame)
             pc = or_unwind(machine, &frame, (<FrameHelper>do_delegate)(machine, frame, pc))
             continue
         elif handler == DO_SITE_FIELD:
@@ -705,6 +713,10 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
                 other = enter_method(machine, frame, pc, member)
                 if other != NULL:
                     frame, pc = other, first_instruction(other)
+                    continue
+                if is_call_of_host_method(machine, pc, member):
+                    following = (<HostMethodCaller>call_host_method)(frame, pc + 1, member, object_in(frame, pc.c))
+                    pc = or_unwind(machine, &frame, following)
                     continue
                 put_method(frame, pc, member)
                 pc += 1

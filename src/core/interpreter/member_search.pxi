@@ -20,8 +20,8 @@ cdef MemoKind kind_of_member(PyObject* member) noexcept:
     cdef PyTypeObject* cls = type_of(member)
     cdef ClassSlots* slots = class_slots(cls)
     if slots.tp_descr_get == NULL:
-        is_atom = not is_collected(cls) and type(<object>member) in (int, float, str, bytes, bool, type(None))
-        return MEMO_CONSTANT if FS_MEMBERS_OUTLIVE_TAGS or is_atom else MEMO_GENERAL
+        is_plain_value = not is_collected(cls) and type(<object>member) in (int, float, str, bytes, bool, type(None))
+        return MEMO_CONSTANT if FS_MEMBERS_OUTLIVE_TAGS or is_plain_value else MEMO_GENERAL
     if not is_tracked(member) or slots.tp_flags & Py_TPFLAGS_HEAPTYPE:
         return MEMO_GENERAL
     if slots.tp_flags & Py_TPFLAGS_METHOD_DESCRIPTOR:

@@ -129,6 +129,13 @@ cdef inline Frame* enter_method(Machine* machine, Frame* frame, Instruction* pc,
     return enter_with_receiver(machine, frame, pc + 1, method, object_in(frame, pc.c), pc[1].listed + 1, pc[1].d - 1)
 
 
+cdef inline bint is_call_of_host_method(Machine* machine, Instruction* pc, PyObject* method) noexcept:
+    """Likewise, whether `call_host_method` can run both."""
+    if pc.follower != DO_CALL_METHOD or pc[1].handler != DO_CALL_ANY or pc[1].d > MOST_ARGUMENTS_ON_STACK:
+        return False
+    return (is_function(method) or type_of(method) == &PyMethodDescr_Type) and not needs_attention(machine)
+
+
 cdef inline PyObject* known_class_constant(Frame* frame, Instruction* pc) noexcept:
     cdef Word word = word_at(frame, pc.b)[0]
     cdef Memo* memo = only_memo(pc)

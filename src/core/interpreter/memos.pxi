@@ -77,8 +77,10 @@ cdef MemoTable NO_MEMOS
 cdef inline Memo* find_memo(MemoTable* table, uint64_t key) noexcept:
     """An empty memo if there is none."""
     cdef Memo* memo = table.entries
-    # A few are tried in order: the processor then guesses the branch, where it would have to wait for an index.
+    # Two are tried in order: the processor then guesses the branch, where it would have to wait for an index.
     if likely(table.mask < 2 * MOST_MEMOS_IN_ORDER):
+        if table.count > 2:
+            memo += (memo[1].key == key) + 2 * (memo[2].key == key) + 3 * (memo[3].key == key) & -(key != 0)
         while memo.key != key and likely(memo.key != 0):
             memo += 1
         return memo

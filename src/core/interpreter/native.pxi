@@ -89,7 +89,7 @@ cdef inline Instruction* run_one(Machine* machine, Frame* frame, Instruction* pc
     cdef Row* row = &OPERATION_ROWS[pc.row]
     if handler == DO_CALL or handler == DO_CALL_METHOD:
         callee = enter_operand(machine, frame, pc, first_argument(frame, pc))
-    elif handler == DO_CALL_ANY or handler == DO_CALL_LEN or handler == DO_CALL_APPEND:
+    elif DO_CALL_ANY <= handler <= DO_CALL_SUPER:
         if is_plain_host_call(machine, frame, pc):
             return (<HostCaller>call_host)(frame, pc, first_argument(frame, pc))
         callee = enter_any(machine, frame, pc, first_argument(frame, pc))

@@ -92,6 +92,7 @@ def native_layout() -> dict:
         machine_frames_left=between(&machine, &machine.frames_left),
         machine_result=between(&machine, &machine.result),
         machine_in_generator=between(&machine, &machine.in_generator),
+        machine_sink=between(&machine, &machine.sink),
         machine_suspended=between(&machine, &machine.suspended),
         exit_instruction=<uintptr_t>&EXIT_INSTRUCTION,
         machine_resume=between(&machine, &machine.resume),

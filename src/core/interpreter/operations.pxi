@@ -37,7 +37,7 @@ cdef enum Handler:
     # The cases that an instruction learns its way to.
     DO_GET_MEMBER, DO_GET_SLOT, DO_GET_INSTANCE_VALUE, DO_SET_MEMBER, DO_SET_SLOT, DO_SET_INSTANCE_VALUE
     DO_LOAD_MEMBER, DO_LOAD_METHOD, DO_LOAD_GLOBAL, DO_LOAD_BUILTIN, DO_STORE_GLOBAL
-    DO_CALL_ANY, DO_CALL_LEN, DO_CALL_APPEND, DO_OPERATE, DO_GET_CLASS_CONSTANT, DO_SUBSCRIPT
+    DO_CALL_ANY, DO_CALL_LEN, DO_CALL_APPEND, DO_CALL_SUPER, DO_OPERATE, DO_GET_CLASS_CONSTANT, DO_SUBSCRIPT
 
 # The C signature of a helper, and so how it fails.
 cdef enum HelperShape:
@@ -91,7 +91,7 @@ cdef dict OPERATORS_BY_FUNCTION = {}
 cdef set QUIET_OPERATIONS = set("""
     move check_set jump_if_same jump_unless_same is_exactly box_int box_float make_tuple make_list make_slice append
     make_cell load_cell store_cell clear_cell free_cell load_free load_global make_function set_defaults
-    call call_method call_splat site return start yield catches enter_handler leave_handler
+    call call_method call_splat site return start yield delegate catches enter_handler leave_handler
 """.split())
 
 

@@ -33,10 +33,11 @@ cdef Instruction* perform_fully(Machine* machine, Frame* frame, Instruction* pc)
     cdef PyObject* first
     cdef Scalar result, second
     cdef int status
-    if not row.is_quiet:
-        show_frame(frame)
     if has_fallback(frame) and unlikely(must_fall_back(frame, pc, row)):
+        show_frame(frame)
         return fall_back(machine, frame, pc, row)
+    if not row.is_quiet:
+        show_unless_on_atoms(frame, pc, row)
     if row.shape == TAKES_FRAME:
         return (<FrameHelper>row.helper)(machine, frame, pc)
     if row.shape == GIVES_SCALAR:
@@ -66,6 +67,18 @@ cdef Instruction* perform_fully(Machine* machine, Frame* frame, Instruction* pc)
     return pc + 1
 
 
+cdef inline void show_unless_on_atoms(Frame* frame, Instruction* pc, Row* row) noexcept:
+    """An operator or a member of plain numbers and strings runs no code that could look for a Python frame."""
+    if frame.shown != NULL or row.shape != GIVES_OBJECT or not (
+        holds_atom(frame, pc.b) and (row.inputs == 1 or holds_atom(frame, pc.c))
+    ):
+        show_frame(frame)
+
+
+cdef inline bint holds_atom(Frame* frame, int32_t offset) noexcept:
+    return not is_pointer(word_at(frame, offset)[0]) or is_atom(object_in(frame, offset))
+
+
 cdef inline bint is_mixed(Frame* frame, Instruction* pc) noexcept:
     """Whether a primitive has missed where three kinds of operand come, so that the general rule is cheaper for now."""
     cdef uint32_t seen = place_of(frame).seen
@@ -93,7 +106,7 @@ cdef inline bint may_operate_directly(Frame* frame, Instruction* pc) noexcept:
 cdef Instruction* operate_directly "fs_operate_directly"(Machine* machine, Frame* frame, Instruction* pc) except NULL:
     cdef void* helper = OPERATION_ROWS[pc.row].helper
     frame.pc = pc
-    show_frame(frame)
+    show_unless_on_atoms(frame, pc, &OPERATION_ROWS[pc.row])
     cdef PyObject* right = object_at(frame, pc.c)
     if pc.a:
         return finish(frame, pc, (<BinaryHelper>helper)(object_in(frame, pc.b), right))

@@ -18,6 +18,10 @@ cdef inline Word borrowed(PyObject* obj) noexcept:
     return UNSET if obj == NULL else word_of(obj)
 
 
+cdef inline bint is_atom(PyObject* obj) noexcept:
+    return type_of(obj) == <PyTypeObject*>int or is_exact_str(obj) or is_exact_float(obj)
+
+
 cdef inline bint is_text(Word word) noexcept:
     return is_pointer(word) and is_exact_str(pointer_in(word)) and is_compact_text(pointer_in(word))
 

@@ -11,9 +11,16 @@ cdef extern from *:
     """
     void fs_set_send_slot(object cls, void* send)
 
+# How compiled code resumes a frame. Python code has none of this.
+cdef struct Occasion "Occasion":
+    Machine* outer  # the run that does it, or NULL
+    Frame* sender
+    Sink* sink
+    bint ends_delegate  # whether `sent` is what the frame's delegate has returned, or NULL for the error that it raised
+
 # The cast to this leaves an error pending, for the caller to take.
 ctypedef PyObject* (*EntryRunner)(Machine*, Frame*, Instruction*) noexcept
-ctypedef PyObject* (*Resumer)(PyObject*, PyObject*, PyObject*, Machine*, bint*) noexcept
+ctypedef PyObject* (*Resumer)(PyObject*, PyObject*, PyObject*, Occasion*, bint*) noexcept
 
 
 cdef inline int claim_frame(PyObject* resumable) except -1:
@@ -42,18 +49,18 @@ cdef inline void unclaim_frame(PyObject* resumable) noexcept:
 
 
 cdef PyObject* resume_frame "fs_resume_frame"(
-    PyObject* resumable, PyObject* sent, PyObject* thrown, Machine* outer, bint* finished
+    PyObject* resumable, PyObject* sent, PyObject* thrown, Occasion* occasion, bint* finished
 ) except NULL:
-    """A new reference to what is yielded or returned. `thrown` may be NULL, and so may the thread's `outer` run."""
+    """A new reference to what is yielded or returned. `thrown` may be NULL, and so may `occasion`."""
     check_stack()
     claim_frame(resumable)
-    cdef PyObject* result = (<Resumer>run_claimed)(resumable, sent, thrown, outer, finished)
+    cdef PyObject* result = (<Resumer>run_claimed)(resumable, sent, thrown, occasion, finished)
     unclaim_frame(resumable)
     return result
 
 
 cdef inline PyObject* run_claimed(
-    PyObject* resumable, PyObject* sent, PyObject* thrown, Machine* outer, bint* finished
+    PyObject* resumable, PyObject* sent, PyObject* thrown, Occasion* occasion, bint* finished
 ) except NULL:
     cdef Machine machine
     cdef Frame* frame = (<Resumable>resumable).frame
@@ -67,15 +74,22 @@ cdef inline PyObject* run_claimed(
     cdef void* helper = OPERATION_ROWS[pc.row].helper
     if unlikely(helper == <void*>do_start and sent != NONE_OBJECT):
         raise TypeError(f"can't send non-None value to a just-started {(<Resumable>resumable).noun()}")
-    begin_run(&machine, outer)
-    if not may_enter(&machine) and (thrown == NULL or machine.frames_left[0] <= 0):
+    begin_run(&machine, NULL if occasion == NULL else occasion.outer)
+    if occasion != NULL:
+        machine.sender, machine.sink = occasion.sender, occasion.sink
+    cdef bint ends_delegate = occasion != NULL and occasion.ends_delegate
+    if not (ends_delegate or may_enter(&machine)) and (thrown == NULL or machine.frames_left[0] <= 0):
+        if machine.sender != NULL and fs_is_interrupted(machine.breaker):
+            show_frame(machine.sender)
         prepare_to_enter(&machine)
     machine.in_generator = True
     # The collector must not look at a frame that runs, nor at one that is being released.
     (<Resumable>resumable).frame = NULL
     note_suspension(frame, False)
     handling.previous_item, machine.state.exc_info = machine.state.exc_info, handling
-    if helper == <void*>do_delegate:
+    if ends_delegate:
+        pc = finish(frame, pc, sent)
+    elif helper == <void*>do_delegate:
         machine.sent, machine.thrown = sent, thrown
     elif unlikely(thrown != NULL):
         pc = throw_in(&machine, <object>thrown)
@@ -115,11 +129,11 @@ cdef PyObject* next_of_generator(PyObject* generator) except? NULL:
 
 
 cdef inline PyObject* send_to_resumable(
-    PyObject* resumable, PyObject* sent, Machine* outer, bint* finished
+    PyObject* resumable, PyObject* sent, Occasion* occasion, bint* finished
 ) except NULL:
     if type_of(resumable) == <PyTypeObject*>CompiledCoroutine and unlikely((<Resumable>resumable).frame == NULL):
         (<CompiledCoroutine>resumable).check_unfinished()
-    return resume_frame(resumable, sent, NULL, outer, finished)
+    return resume_frame(resumable, sent, NULL, occasion, finished)
 
 
 cdef int send_slot(PyObject* resumable, PyObject* sent, PyObject** result) except -1:

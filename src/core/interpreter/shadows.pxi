@@ -68,6 +68,10 @@ cdef inline void hide_frame(Frame* frame) noexcept:
         note_suspension(frame, True)
 
 
+cdef inline Frame* frame_below(Frame* frame) noexcept:
+    return frame.sender if frame.caller == NULL else frame.caller
+
+
 cdef void link_shadows "fs_link_shadows"(Frame* innermost) noexcept:
     """Where there is no memory or C stack for this, the host code runs all the same."""
     cdef Frame* frame = innermost
@@ -75,7 +79,7 @@ cdef void link_shadows "fs_link_shadows"(Frame* innermost) noexcept:
     while frame != NULL and frame.shown == NULL:
         if unlikely(not open_shadow(frame)):
             return
-        frame = frame.caller
+        frame = frame_below(frame)
     cdef HostFrame** top
     if frame == NULL:
         top = fs_top_host_frame(fs_thread_state())
@@ -90,7 +94,7 @@ cdef void link_shadows "fs_link_shadows"(Frame* innermost) noexcept:
         frame.shown, frame.shadow.top = frame.shadow, top
         show_position(frame, frame.shadow)
         link[0], link = &frame.shadow.host, &frame.shadow.host.previous
-        frame = frame.caller
+        frame = frame_below(frame)
     link[0] = below
 
 
@@ -182,10 +186,24 @@ cdef inline void close_shadow(Frame* frame) noexcept:
     cdef Shadow* shadow = frame.shadow
     if frame.shown != NULL:
         shadow.top[0], frame.shown = shadow.host.previous, NULL
-    if unlikely(shadow.host.frame_obj != NULL or (<Code>frame.body.code).namespace != NO_NAMESPACE
-                or reference_count(shadow.locals) != 1 or (<FrameView>shadow.locals).added is not None):
+    if unlikely(is_watched(frame, shadow)):
         leave_to_watchers(frame, shadow)
     shadow.is_open, frame.is_kept = False, shadow.was_kept
+
+
+cdef inline bint is_watched(Frame* frame, Shadow* shadow) noexcept:
+    return (
+        shadow.host.frame_obj != NULL or (<Code>frame.body.code).namespace != NO_NAMESPACE
+        or reference_count(shadow.locals) != 1 or (<FrameView>shadow.locals).added is not None
+    )
+
+
+cdef bint close_unwatched(Frame* frame) noexcept:
+    """For machine code, which can end a frame that is shown unless someone wants its variables as they end."""
+    if is_watched(frame, frame.shadow):
+        return False
+    close_shadow(frame)
+    return True
 
 
 cdef void leave_to_watchers(Frame* frame, Shadow* shadow) noexcept:
@@ -222,5 +240,5 @@ cdef object python_frame_of(Frame* frame):
 
 cdef object lone_python_frame(Function function, object span):
     """A frame object that has only a name, a position and globals."""
-    stub = new_stub(function.code.stub_fields, span, [])
+    stub = new_stub(fields_of_frames(function.code), span, [])
     return new_python_frame(fs_thread_state(), <PythonCode*>stub, function.globals, NULL)

@@ -10,6 +10,10 @@ cdef enum:
 
 # The `co_names` by which a stub is known. Whoever runs a function's `__code__` reads it in a NameError.
 STUB_NAMES = ("<the body of a compiled function, which CPython cannot run>",)
+cdef tuple FRAME_FIELDS = (
+    "co_name", "co_qualname", "co_varnames", "co_nlocals", "co_posonlyargcount", "co_argcount", "co_kwonlyargcount",
+    "co_flags",
+)
 cdef object refusing_code = None
 
 
@@ -62,6 +66,10 @@ def make_stub(dict fields not None, object start, /) -> object:
     return new_stub(fields, start, [], refusing_code)
 
 
+cdef dict fields_of_frames(Code code):
+    return dict(zip(FRAME_FIELDS, code.stub_fields))
+
+
 cdef object span_at(Code code, int index):
     place = code.places[code.body.places[index].source]
     return code.start if place is None or place[1] is None else place[1]
@@ -75,7 +83,7 @@ cdef object stub_of(Code code):
         spans = [span_at(code, index) for index in range(code.length)]
         code.has_other_files = any([each[0] != code.start[0] for each in spans])
         spans = [each if each[0] == code.start[0] else code.start for each in spans]
-        stub = new_stub(code.stub_fields, code.start, spans)
+        stub = new_stub(fields_of_frames(code), code.start, spans)
         with cython.critical_section(code):
             if code.stub is None:
                 code.stub = stub

@@ -312,3 +312,37 @@ try:
     raise KeyError(1)
 except KeyError:
     g.close()
+
+
+# %% super() follows changes to the classes
+class Base:
+    def name(self):
+        return "base"
+
+
+class Other(Base):
+    def name(self):
+        return "other"
+
+
+class Child(Base):
+    def name(self):
+        return super().name(), super(Child, self).name()
+
+
+class Mixed(Child, Other):
+    pass
+
+
+changes = [
+    lambda: None,
+    lambda: setattr(Base, "name", lambda self: "replaced"),
+    lambda: setattr(Other, "name", staticmethod(lambda: "static")),
+    lambda: delattr(Other, "name"),
+    lambda: setattr(Base, "name", classmethod(lambda cls: cls.__name__)),
+    lambda: setattr(Base, "name", lambda self: "again"),
+    lambda: globals().update(super=lambda *args: Other()),
+]
+for change in changes:
+    change()
+    print({each.name() for each in [Child(), Mixed()] * 20} == {Child().name(), Mixed().name()}, Mixed().name())

@@ -8,10 +8,11 @@ from functools import partial
 from itertools import product
 from typing import Any, TypeVar
 
+from ...._fastsite import super_method
 from ..layout import L
 from ..text import FALSE, TRUE
 from ..translator import Translator, Way
-from ..values import NUMBER_KINDS, Value, constant_value, owned
+from ..values import NUMBER_KINDS, Value, borrowed, constant_value, owned
 from .arithmetic import absolute, compare_numbers, is_finite, truncate
 from .arrays import ways_to_length
 from .control import LENGTHS
@@ -174,6 +175,16 @@ def _append(t: Translator, items: int, item: int) -> Iterator[Way | None]:
         t.finish(constant_value(None))
 
     yield write
+
+
+@_runs(super_method, 4)
+def _super_method(t: Translator, function: int, *operands: int) -> Iterator[Way | None]:
+    def write() -> None:
+        expect_identity(t, t.read(function), super)
+        pointers = [f"ptr {t.expect_pointer(t.read(each))}" for each in operands]
+        t.finish(borrowed(t.obtain("inherited_method", *pointers)))
+
+    yield write if t.may_guess else None
 
 
 @_runs(range, 1, 2, 3)

@@ -8,7 +8,7 @@ from functools import partial
 from ..layout import L
 from ..text import FALSE, TRUE, address_of, pointer_literal
 from ..translator import Translator, Way, form_of, ways_of
-from ..values import NUMBER_KINDS, UNKNOWN, Value
+from ..values import NUMBER_KINDS, UNKNOWN, Value, constant_value
 from .arithmetic import compare_numbers
 from .places import reference_to
 
@@ -138,8 +138,8 @@ def return_(t: Translator, operand: int) -> None:
     if activation.profile.is_resumable:
         return interpret(t)
     if activation.caller is None:
-        # A Python frame that stands for this one must see the registers as they end.
-        t.leave_unless(t.compare("eq", "ptr", t.load("ptr", "%frame", L.frame_shown), "null"), is_failure=False)
+        with t.when(t.compare("ne", "ptr", t.load("ptr", "%frame", L.frame_shown), "null")):
+            t.leave_unless(t.ask("close_unwatched", "ptr %frame"), is_failure=False)
     if instance := t.state.registers.get((activation.depth, L.frame_instance)):
         t.expect(value, type(None))
         value = instance
@@ -165,6 +165,14 @@ def yield_(t: Translator, result: int, operand: int) -> None:
     box = reference_to(t, value)
     t.update(t.consumed())
     t.synchronize()
+    sink = t.load("ptr", "%machine", L.machine_sink)
+    has_sink = t.compare("ne", "ptr", sink, "null")
+    refused = t.fork(t.either(has_sink, "i1", lambda: t.ask("pour", f"ptr {sink}", f"ptr {box}"), lambda: FALSE))
+    state = t.state.copy()
+    t.update([], [(t.key(result), constant_value(None))])
+    t.synchronize()
+    t.go_to(t.activation.index + 1)
+    t.block, t.state = refused, state
     t.store("ptr", t.activation.profile.pc(t.activation.index), "%frame", L.frame_pc)
     t.store("ptr", box, "%machine", L.machine_result)
     t.store("i32", "1", "%machine", L.machine_suspended)
