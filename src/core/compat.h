@@ -65,14 +65,17 @@ static void fs_call_as_method(PyObject *cls) {
     PyType_Modified((PyTypeObject *)cls);
 }
 
+/* PyVectorcall_Function without the function call. */
+static inline vectorcallfunc fs_vectorcall_of(PyObject *callable) {
+    PyTypeObject *type = Py_TYPE(callable);
+    if (!(type->tp_flags & Py_TPFLAGS_HAVE_VECTORCALL)) return NULL;
+    return *(vectorcallfunc *)((char *)callable + type->tp_vectorcall_offset);
+}
+
 /* PyObject_Vectorcall without the function call and the check of the result. */
 static inline PyObject *fs_vectorcall(PyObject *callable, PyObject *const *args, size_t nargsf, PyObject *kwnames) {
-    PyTypeObject *type = Py_TYPE(callable);
-    if (type->tp_flags & Py_TPFLAGS_HAVE_VECTORCALL) {
-        vectorcallfunc call = *(vectorcallfunc *)((char *)callable + type->tp_vectorcall_offset);
-        if (call != NULL) return call(callable, args, nargsf, kwnames);
-    }
-    return PyObject_Vectorcall(callable, args, nargsf, kwnames);
+    vectorcallfunc call = fs_vectorcall_of(callable);
+    return call != NULL ? call(callable, args, nargsf, kwnames) : PyObject_Vectorcall(callable, args, nargsf, kwnames);
 }
 
 /* Owns `callable` while it runs, so that the caller need not. */

@@ -66,6 +66,7 @@ cdef extern from "compat.h":
     PyObject* fs_referent_or_stray(PyObject* ref, PyObject** stray)
     void fs_share_if_foreign(PyObject* obj)
     bint fs_may_call_unowned(PyObject* callable)
+    vectorcallfunc fs_vectorcall_of(PyObject* callable)
     PyObject* fs_vectorcall(PyObject* callable, Arguments args, size_t nargsf, PyObject* kwnames)
 
 cdef extern from "threads.h":

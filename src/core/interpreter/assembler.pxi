@@ -30,7 +30,6 @@ cdef class Assembler:
     cdef dict labels
     cdef list places
     cdef list binders
-    cdef dict fallback_sites
     cdef tuple current
 
     def __dealloc__(self):
@@ -119,7 +118,7 @@ cdef class Assembler:
     cdef int write_instructions(self, tuple program) except -1:
         cdef tuple item
         cdef int index = 0, handler = -1, fallback = -1
-        self.places, self.binders, self.fallback_sites = [None], [], {}
+        self.places, self.binders = [None], []
         for item in program:
             self.current = item
             operation = OPERATIONS.get(item[0])

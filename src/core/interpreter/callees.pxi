@@ -10,6 +10,7 @@ ctypedef PyObject* (*Maker)(PyObject* cls, PyObject* args, PyObject* keywords) n
 
 cdef object LEN = len
 cdef object LIST_APPEND = list.append
+cdef object OBJECT_INIT = object.__init__
 cdef tuple NO_ARGUMENTS = ()
 
 
@@ -55,6 +56,8 @@ cdef void remember_callee(Place* place, Instruction* pc, PyObject* callee) noexc
     # The closures of one code come and go.
     if is_compiled(callee) and tuple_size(<PyObject*>(<Function>callee).closure):
         callee = (<Function>callee).body.code
+    elif callee == <PyObject*>OBJECT_INIT:
+        memo.value = callee  # it takes no weak reference, and needs none
     remember(place, pc, memo, callee if supports_weak_references(type_of(callee)) else <PyObject*>type_of(callee))
 
 

@@ -15,6 +15,7 @@ cdef inline Instruction* in_best_tier(Frame* frame, Instruction* pc) noexcept:
     """For where machine code can be entered: a function's start, a loop's header, and after a suspension or a catch."""
     if likely(frame.body.native == NULL):
         return pc
+    fs_keep_branch()
     frame.pc = pc
     return &ENTER_NATIVE
 

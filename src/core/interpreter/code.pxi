@@ -24,7 +24,7 @@ cdef class Code:
     cdef bint has_star, has_double_star
     cdef tuple parameter_names  # the positional, then the keyword-only
     cdef list places
-    cdef list binders  # of the instructions that are shortcuts
+    cdef tuple binders  # of the instructions that are shortcuts
     cdef dict fallback_sites  # by the index of a binder, made on first use
     # What its Python frames are like. Without the fields it has none.
     cdef tuple stub_fields  # the values of FRAME_FIELDS
@@ -82,12 +82,13 @@ cdef class Code:
         assembler.assemble(tuple(program), object_count)
         cdef Body* body = &assembler.body
         cdef list visible = [None] * len(assembler.places)
+        binders, fallback_sites = tuple(assembler.binders), {} if assembler.binders else None
         cdef int frame_bytes = sizeof(Frame) + (body.object_count + body.fixed_count) * sizeof(Word)
         with cython.critical_section(self):
             if self.body.start != NULL:
                 return
             self.kinds, self.values, self.places, self.length = kinds, values, assembler.places, assembler.length
-            self.binders, self.fallback_sites = assembler.binders, assembler.fallback_sites
+            self.binders, self.fallback_sites = binders, fallback_sites
             self.visible = visible
             self.parameter_names, self.positional_only, self.positional = parameter_names, positional_only, positional
             self.keyword_only = len(parameter_names) - positional

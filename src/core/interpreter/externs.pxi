@@ -86,6 +86,7 @@ cdef extern from "interpreter/machine.h":
     bint fs_sub_overflows(int64_t, int64_t, int64_t*)
     bint fs_mul_overflows(int64_t, int64_t, int64_t*)
     void fs_unreachable()
+    void fs_keep_branch()
     void fs_prepare_cases()
     void fs_go_to_case(int handler)
     void fs_switch()

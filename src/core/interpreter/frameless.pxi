@@ -93,6 +93,9 @@ cdef inline Word evaluate_borrowing(Frame* frame, Instruction* pc) noexcept:
                 continue
         elif handler == DO_MOVE:
             word = word_at(frame, pc.b)[0]
+        elif handler == DO_LOAD_METHOD:
+            word = borrowed(known_method(frame, pc))
+            word_at(frame, pc.b)[0] = word_at(frame, pc.c)[0]
         elif handler == DO_CALL_LEN or handler == DO_CALL_ANY:
             word = quiet_call(frame, pc)
         elif handler == DO_BOX_INT:

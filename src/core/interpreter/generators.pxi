@@ -27,6 +27,7 @@ cdef class Resumable:
     cdef Frame* frame  # NULL when it has finished
     cdef Frame* home   # the same, while it runs too; it dangles afterwards
     cdef bint running
+    cdef PyObject* inner  # borrowed from its frame: the compiled generator that it is suspended for, or NULL
     cdef PyObject* delegator  # the one before it, while a value is relayed through both
     cdef ExceptionState handling
     cdef object function

@@ -75,6 +75,13 @@ static void *fs_cases[256];
 #define FS_FLATTEN
 #endif
 
+/* Keeps a well-predicted branch from becoming a conditional move, for which all later instructions would wait. */
+#if defined(__GNUC__) || defined(__clang__)
+#define fs_keep_branch() __asm__ volatile("")
+#else
+#define fs_keep_branch() ((void)0)
+#endif
+
 /* GCC would merge the ends of similar cases, and with them the jumps that the processor predicts separately. */
 #if defined(__GNUC__) && !defined(__clang__)
 #define FS_KEEP_JUMPS_APART \
@@ -97,6 +104,7 @@ static FS_FLATTEN Py_NO_INLINE Instruction *fs_perform(Machine *, Frame *, Instr
 static FS_FLATTEN Py_NO_INLINE Frame *fs_enter_site_target(Machine *, Frame *, Instruction *);
 static FS_FLATTEN Py_NO_INLINE Instruction *fs_call_host(Frame *, Instruction *, int);
 static FS_FLATTEN Py_NO_INLINE Instruction *fs_call_host_method(Frame *, Instruction *, PyObject *, PyObject *);
+static FS_FLATTEN PyObject *fs_dispatched_target(PyObject *, uint64_t *, int);
 static FS_FLATTEN Py_NO_INLINE Frame *fs_enter_any(Machine *, Frame *, Instruction *, int);
 static FS_FLATTEN Py_NO_INLINE Instruction *fs_finish_constructor(Machine *, Frame *, uint64_t);
 static FS_FLATTEN Py_NO_INLINE Instruction *fs_operate_directly(Machine *, Frame *, Instruction *);

@@ -47,6 +47,8 @@ cdef void search_for_reading(Memo* memo, PyTypeObject* cls, PyObject* owner, PyO
         pass
     elif member != NULL and fs_slot_index(cls, member, False):
         memo.kind, memo.offset = MEMO_SLOT, fs_slot_index(cls, member, False)
+    elif member == CLASS_DESCRIPTOR:
+        memo.kind, memo.value = MEMO_CONSTANT, <PyObject*>cls
     elif kind == MEMO_PROPERTY:
         # An AttributeError in the getter would have to go on to `__getattr__`.
         if class_slots(cls).tp_getattro == slots_of(object).tp_getattro:

@@ -46,8 +46,10 @@ cdef Instruction* finish_callee(Machine* machine, Frame* caller, Instruction* pc
     return machine.resume
 
 
-cdef Instruction* finish_call(Machine* machine, Frame* caller) noexcept:
-    """After a direct call whose callee has left for the interpreter."""
+cdef Instruction* finish_call(Machine* machine, Frame* caller, Word result) noexcept:
+    """After a direct call whose callee has left for the interpreter, or is an `__init__` that has given a result."""
+    if result != UNSET:
+        return (<ConstructorEnd>finish_constructor)(machine, machine.entry.innermost, result)
     return finish_callee(machine, caller, machine.resume)
 
 

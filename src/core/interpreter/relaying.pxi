@@ -8,12 +8,9 @@ ctypedef PyObject* (*Sender)(PyObject*, PyObject*, Occasion*, bint*) noexcept
 
 cdef inline bint only_passes_on(Machine* machine, PyObject* resumable) noexcept:
     """Under a limit each resumption is a step to count, and without a GIL it needs a lock."""
-    cdef Frame* frame = (<Resumable>resumable).frame
-    if FS_FREE_THREADED or frame == NULL or (<Resumable>resumable).running or frame.pc.handler != DO_DELEGATE:
+    if FS_FREE_THREADED or (<Resumable>resumable).inner == NULL or (<Resumable>resumable).frame == NULL:
         return False
-    return takes_sends_directly(object_in(frame, frame.pc.b)) and machine.frames_left[0] > 0 and (
-        not machine.thread.limited
-    )
+    return not (<Resumable>resumable).running and machine.frames_left[0] > 0 and not machine.thread.limited
 
 
 cdef inline Frame* pass_through(Machine* machine, PyObject* resumable, Frame* sender) noexcept:
@@ -40,18 +37,18 @@ cdef PyObject* relay(Machine* machine, PyObject* resumable, PyObject* sent, bint
     cdef PyObject* waiting = NULL
     cdef Frame* frame
     while only_passes_on(machine, resumable):
-        occasion.sender = frame = pass_through(machine, resumable, occasion.sender)
+        occasion.sender = pass_through(machine, resumable, occasion.sender)
         (<Resumable>resumable).delegator, waiting = waiting, resumable
-        resumable = object_in(frame, frame.pc.b)
+        resumable = (<Resumable>resumable).inner
     cdef PyObject* result = (<Sender>send_to_resumable)(resumable, sent, &occasion, finished)
     occasion.ends_delegate = True
     while waiting != NULL:
-        resumable, frame, waiting = waiting, occasion.sender, (<Resumable>waiting).delegator
+        resumable, frame, waiting = waiting, (<Resumable>waiting).home, (<Resumable>waiting).delegator
         occasion.sender = frame.sender
         pass_back(machine, resumable, frame)
         if unlikely(result == NULL or finished[0]):
             result = (<Resumer>run_claimed)(resumable, result, NULL, &occasion, finished)
-        else:
+        elif frame.shown != NULL:
             hide_frame(frame)
         unclaim_frame(resumable)
     return result

@@ -77,7 +77,7 @@ cdef inline PyObject* run_claimed(
     begin_run(&machine, NULL if occasion == NULL else occasion.outer)
     if occasion != NULL:
         machine.sender, machine.sink = occasion.sender, occasion.sink
-    cdef bint ends_delegate = occasion != NULL and occasion.ends_delegate
+    cdef bint is_relay, ends_delegate = occasion != NULL and occasion.ends_delegate
     if not (ends_delegate or may_enter(&machine)) and (thrown == NULL or machine.frames_left[0] <= 0):
         if machine.sender != NULL and fs_is_interrupted(machine.breaker):
             show_frame(machine.sender)
@@ -102,6 +102,8 @@ cdef inline PyObject* run_claimed(
     if machine.suspended:
         hide_frame(frame)
         (<Resumable>resumable).frame, finished[0] = frame, False
+        is_relay = frame.pc.handler == DO_DELEGATE and takes_sends_directly(object_in(frame, frame.pc.b))
+        (<Resumable>resumable).inner = object_in(frame, frame.pc.b) if is_relay else NULL
     if unlikely(result == NULL):
         (<Resumable>resumable).raise_escaped(take_error())
     return result

@@ -3,7 +3,6 @@
 
 cdef extern from "Python.h":
     PyTypeObject PyCFunction_Type
-    vectorcallfunc vectorcall_of "PyVectorcall_Function"(PyObject*)
     PyObject* dict_item "PyDict_GetItem"(object, PyObject* key)
 
 # These take the place of unboxed numbers while a rule is looked for. No guard can have seen either.
@@ -57,11 +56,13 @@ cdef inline RuleData* rule_for_words(CacheData* cache, Word* words, int count) n
     return NULL if rule == NULL or unboxed and not tests_classes_alone(rule, unboxed, False) else rule
 
 
-cdef PyObject* dispatched_target(PyObject* site, Word* words, int count) noexcept:
+cdef PyObject* dispatched_target "fs_dispatched_target"(PyObject* site, Word* words, int count) noexcept:
     """Borrows the compiled function that a call of this object would pass its arguments to, or gives NULL."""
-    if vectorcall_of(site) != <vectorcallfunc>call_site:
+    if fs_vectorcall_of(site) != <vectorcallfunc>call_site:
         return NULL
-    cdef RuleData* rule = rule_for_words(active_cache(site), words, count)
+    # With a constant count, the commonest has no loops.
+    cdef CacheData* cache = active_cache(site)
+    cdef RuleData* rule = rule_for_words(cache, words, 1) if count == 1 else rule_for_words(cache, words, count)
     if rule == NULL:
         return NULL
     cdef PyObject* target = rule.callee
@@ -69,6 +70,17 @@ cdef PyObject* dispatched_target(PyObject* site, Word* words, int count) noexcep
         target = NULL if (<BoundRule>rule.owner).weak_receiver is not None else fs_referent(target)
         xdecref(target)  # which is not the last reference
     return target if target != NULL and is_compiled(target) else NULL
+
+
+def guarded_tags(BoundRule rule not None, /) -> dict[int, int]:
+    """By position, the version tags of the classes that a rule asks of its arguments."""
+    cdef Check* check = NULL if rule.data == NULL else rule.data.checks
+    tags = {}
+    while check != NULL and check != rule.data.end:
+        if check.kind == CHECK_TYPE and check.expected >> 32 == 0:
+            tags[check.position] = check.expected
+        check += 1
+    return tags
 
 
 cdef Frame* enter_site_target "fs_enter_site_target"(Machine* machine, Frame* frame, Instruction* pc) noexcept:

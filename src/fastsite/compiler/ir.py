@@ -23,7 +23,7 @@ class Memo(NamedTuple):
     offset: int
     """The index of a slot's word or of an instance's value, or -1. For a "callee", whether it was a bound method."""
     value: Any
-    """The class's member."""
+    """The class's member, or a "callee" that is never freed."""
     key_count: int
     """How many names the instances had between them; -1 if they can have none, and -2 if each has a dict."""
     of_class: bool

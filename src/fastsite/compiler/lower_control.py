@@ -95,11 +95,12 @@ class ControlLowering(JumpLowering):
     @structure(Conditional)
     def lower_conditional(self, node: Conditional, destination: Destination) -> Steps:
         first, second, when = node.then, node.otherwise, False
-        if isinstance(node.test, Advance) and destination is DISCARD and (end := self.label_reached_by(second)):
+        test = node.test.body if isinstance(node.test, At) else node.test
+        if isinstance(test, Advance) and destination is DISCARD and (end := self.label_reached_by(second)):
             yield self.branch(node.test, end, False)
             known = len(self.known)
-            if self.homes[node.test.variable].storage == "register" and node.test.variable.type not in LETTER_OF:
-                self.note_set(node.test.variable)
+            if self.homes[test.variable].storage == "register" and test.variable.type not in LETTER_OF:
+                self.note_set(test.variable)
             yield self.effect(first)
             self.forget(known)
             return destination

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from types import CellType
 from typing import Any, TypeVar
 
@@ -27,6 +28,7 @@ _RESULT_CLASSES = {"make_tuple": tuple, "to_tuple": tuple, "make_list": list, "m
 Way = Callable[[], None]
 Form = Callable[..., Iterable[Way | None]]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+_Case = TypeVar("_Case")
 FORMS: dict[str, Form] = {}
 
 
@@ -212,6 +214,21 @@ class Translator(Operands):
             if not misses:
                 break
             self.merge(misses)
+
+    def switch(self, number: str, cases: dict[int, _Case], write: Callable[[_Case], None]) -> None:
+        """Ends a way with one jump on an `i32`, to where `write` ends the instruction. Any other number fails."""
+        blocks, other = {case: self.new_block() for case in dict.fromkeys(cases.values())}, self.new_block()
+        table = " ".join([f"i32 {key}, label %{blocks[case].label}" for key, case in cases.items()])
+        self.emit(f"switch i32 {number}, label %{other.label} [{table}]")
+        state, misses = self.state, self.misses
+        for case, self.block in blocks.items():
+            self.state, self.misses, self.is_open = state.copy(), misses, True
+            with suppress(Unreachable):
+                write(case)
+                if self.is_open:
+                    self.go_to(self.activation.index + 1)
+        self.block, self.state, self.misses = other, state, misses
+        self.fail()
 
     def go_to(self, index: int, activation: Activation | None = None) -> None:
         self.pending.setdefault(((activation or self.activation).depth, index), []).append(self.here())

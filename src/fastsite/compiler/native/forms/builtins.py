@@ -177,6 +177,15 @@ def _append(t: Translator, items: int, item: int) -> Iterator[Way | None]:
     yield write
 
 
+@_runs(object.__init__, 1)
+def _initialize_object(t: Translator, instance: int) -> Iterator[Way | None]:
+    def write() -> None:
+        t.read(instance)
+        t.finish(constant_value(None))
+
+    yield write
+
+
 @_runs(super_method, 4)
 def _super_method(t: Translator, function: int, *operands: int) -> Iterator[Way | None]:
     def write() -> None:

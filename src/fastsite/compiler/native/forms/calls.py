@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from operator import is_
 from types import MethodType
 from typing import Any
 
-from ...._fastsite import CallSite, Function
+from ...._fastsite import CallSite, Function, class_lookup
 from ...ir import Memo
 from ..layout import L, offset_of
-from ..text import pointer_literal
+from ..text import address_of, pointer_literal
 from ..translator import Translator, Way, ways_of
 from ..values import UNKNOWN, UNSET, Hold, Value, borrowed, owned
 from .builtins import ways_to_call_builtin
@@ -30,15 +31,16 @@ def call_compiled(
     callee: Any,
     arguments: Sequence[Value | None],
     make_first: Callable[[], Value] | None = None,
+    gives_first: bool = False,
 ) -> None:
-    """Ends an instruction with a call of a function that `can_call` has accepted."""
+    """Ends an instruction with a call of a function that `can_call` has accepted. See `inline_call`."""
     code = code_of(callee)
     if can_inline(t, callee, len(arguments)):
-        inline_call(t, function, callee, arguments, make_first)
+        inline_call(t, function, callee, arguments, make_first, gives_first)
     elif code is not None:
         t.require_frame()
         values, profile = prepare_call(t, function, callee, arguments), t.study.profile(code)
-        _call_directly(t, function, pointer_literal(profile.body), profile.pc(0), values, make_first)
+        _call_directly(t, function, pointer_literal(profile.body), profile.pc(0), values, make_first, gives_first)
 
 
 def _call_unknown(t: Translator, function: Value, arguments: list[Value]) -> None:
@@ -68,6 +70,7 @@ def _call_directly(
     start: str,
     arguments: list[Value],
     make_first: Callable[[], Value] | None = None,
+    gives_first: bool = False,
 ) -> None:
     if make_first is not None:
         t.avoid_collection()
@@ -83,7 +86,8 @@ def _call_directly(
     spare = t.load("ptr", body, L.body_spare)
     has_spare = t.compare("ne", "ptr", spare, "null")
     frame = t.either(has_spare, "ptr", take_spare, lambda: t.call("ptr", "sure_frame", f"ptr {body}"), likely=True)
-    _move_into(t, frame, {L.frame_function: function} | {offset_of(n): each for n, each in enumerate(arguments)})
+    places = {L.frame_function: function} | {offset_of(n): each for n, each in enumerate(arguments)}
+    _move_into(t, frame, places | ({L.frame_instance: arguments[0]} if gives_first else {}))
     t.prepare_to_call_out()
     entry = t.load("ptr", "%machine", L.machine_entry)
     t.store("ptr", t.activation.profile.pc(t.activation.index), "%frame", L.frame_pc)
@@ -94,13 +98,19 @@ def _call_directly(
     can_run = t.op(f"and i1 {t.compare('ne', 'ptr', native, 'null')}, {t.has_stack_room()}")
     target = t.select(can_run, "ptr", native, t.helper_address("begin_interpreted"))
     result = t.op(f"call ptr {target}(ptr %machine, ptr {frame}, i32 0)")
-    unfinished, state = t.fork(t.compare("ne", "ptr", result, UNSET), likely=True), t.state.copy()
+    test = ("eq", "ptr", result, address_of(None)) if gives_first else ("ne", "ptr", result, UNSET)
+    unfinished, state = t.fork(t.compare(*test), likely=True), t.state.copy()
+    value = Value(result, hold=Hold.OWNED)
+    if gives_first:
+        value = owned(t.load("ptr", frame, L.frame_instance))
+        t.store("ptr", "null", frame, L.frame_instance)
+        t.decref(result, may_free=False)
     _make_innermost(t, entry, "%frame", 1)
     _release_emptied(t, frame, body)
-    t.update([], [(t.key(t.instruction.operands[0]), Value(result, hold=Hold.OWNED))])
+    t.update([], [(t.key(t.instruction.operands[0]), value)])
     t.go_to(t.activation.index + 1)
     t.block, t.state = unfinished, state
-    t.go_on_after(t.call("ptr", "finish_call", "ptr %machine", "ptr %frame"))
+    t.go_on_after(t.call("ptr", "finish_call", "ptr %machine", "ptr %frame", f"ptr {result}"))
 
 
 def _make_innermost(t: Translator, entry: str, frame: str, frames_gained: int) -> None:
@@ -132,7 +142,16 @@ def _construct(t: Translator, cls: Value, memo: Memo, arguments: list[Value | No
 
     pointer = expect_class_itself(t, cls, memo)
     t.guard(t.has_class(pointer, type) if type(memo.cls) is type else t.ask("constructs_plainly", f"ptr {pointer}"))
-    inline_call(t, member_of_class(t, memo.value), memo.value, [Value(), *arguments], make_instance, gives_first=True)
+    if memo.value is None:
+        t.finish(make_instance())
+    else:
+        call_compiled(t, member_of_class(t, memo.value), memo.value, [Value(), *arguments], make_instance, True)
+
+
+def _starts_empty(cls: type) -> bool:
+    """Whether a call with no arguments only allocates: the class has `__new__` and `__init__` from such a built-in."""
+    methods = class_lookup(cls, "__new__"), class_lookup(cls, "__init__")
+    return any(all(map(is_, methods, (base.__new__, base.__init__))) for base in (object, list, dict, set))
 
 
 def _expected_callees(t: Translator, callee: Value) -> list[tuple[Any, bool]]:
@@ -142,7 +161,7 @@ def _expected_callees(t: Translator, callee: Value) -> list[tuple[Any, bool]]:
         return [(each.__func__, True) if type(each) is MethodType else (each, False) for each in known]
     memos = t.instruction.memos
     return [
-        (memo.cls, memo.kind == "callee" and memo.offset > 0)
+        (memo.value or memo.cls, memo.offset > 0) if memo.kind == "callee" else (memo.cls, False)
         for memo in memos
         if memo.kind == "callee" or memo.of_class
     ]
@@ -170,12 +189,16 @@ def ways_to_call(
 
     callee = t.peek(operand)
     expected = _expected_callees(t, callee) if callee else []
-    constructors = {id(memo.cls): memo for memo in t.instruction.memos if memo.kind == "constructor"}
+    constructors = {
+        id(memo.cls): memo
+        for memo in t.instruction.memos
+        if memo.kind == "constructor" or (memo.kind == "general" and memo.of_class and _starts_empty(memo.cls))
+    }
     for target, is_bound in expected[:MOST_CALLEES]:
         memo = constructors.get(id(target))
         if can_call(target, len(listed) + is_bound) and not (is_bound and compiled_only):
             yield partial(write, target, is_bound)
-        elif memo is not None and can_inline(t, memo.value, len(listed) + 1):
+        elif memo is not None and (can_call(memo.value, len(listed) + 1) if memo.value else not listed):
             yield partial(construct, memo)
         elif issubclass(type(target), CallSite) and not (is_bound or compiled_only):
             yield from ways_to_dispatch(t, operand, target, listed, call_any)
@@ -204,8 +227,7 @@ def _ways_with_keywords(t: Translator, operand: int, listed: tuple[int, ...], na
         assert type(names) is tuple
         memo = constructors.get(id(target))
         order = in_order(memo.value if memo else target, listed, names, before=int(memo is not None))
-        is_usable = not is_bound and (memo is None or can_inline(t, memo.value, len(order or ()) + 1))
-        yield partial(write, target, memo, order) if order is not None and is_usable else None
+        yield partial(write, target, memo, order) if order is not None and not is_bound else None
     if not (0 < len(expected) <= MOST_CALLEES and t.may_guess):
         yield None
 
