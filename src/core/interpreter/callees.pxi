@@ -199,17 +199,17 @@ cdef void learn_subscript(Frame* frame, Instruction* pc) noexcept:
     """For a `getitem` on an object whose class has no `__meta_object__`."""
     held_class = type(<object>object_in(frame, pc.b))
     cdef PyTypeObject* cls = <PyTypeObject*>held_class
-    if find_memo(place_of(frame).memos, fs_raw_tag(cls)).kind == MEMO_METHOD:
-        pc.handler = DO_SUBSCRIPT
-        return
-    if not class_slots(cls).tp_flags & Py_TPFLAGS_HEAPTYPE or not is_time_to_learn(pc):
-        return
-    cdef Memo memo = new_memo(cls, 0)
-    memo.value = class_member(cls, <PyObject*>"__getitem__")
-    if memo.value != NULL and is_compiled(memo.value):
-        memo.kind = MEMO_METHOD
-        if remember(place_of(frame), pc, memo, <PyObject*>cls) != NULL:
-            pc.handler = DO_SUBSCRIPT
+    cdef Memo memo
+    if find_memo(place_of(frame).memos, fs_raw_tag(cls)).kind != MEMO_METHOD:
+        if not class_slots(cls).tp_flags & Py_TPFLAGS_HEAPTYPE or not is_time_to_learn(pc):
+            return
+        memo = new_memo(cls, 0)
+        memo.kind, memo.value = MEMO_METHOD, class_member(cls, <PyObject*>"__getitem__")
+        if memo.value == NULL or not is_compiled(memo.value):
+            return
+        if remember(place_of(frame), pc, memo, <PyObject*>cls) == NULL:
+            return
+    pc.handler, pc.listed = DO_SUBSCRIPT, <int32_t*>place_of(frame).memos
 
 
 cdef inline Frame* enter_subscript(Machine* machine, Frame* frame, Instruction* pc) noexcept:
@@ -218,7 +218,7 @@ cdef inline Frame* enter_subscript(Machine* machine, Frame* frame, Instruction* 
     cdef Word index = word_at(frame, pc.c)[0]
     if not is_pointer(word_of(owner)) or is_pointer(index) and not is_known_plain(type_of(pointer_in(index))):
         return NULL
-    cdef Memo* memo = find_memo(frame.body.places[pc - frame.body.start].memos, fs_raw_tag(type_of(owner)))
+    cdef Memo* memo = find_memo(memos_of(pc), fs_raw_tag(type_of(owner)))
     if memo.kind != MEMO_METHOD or not fs_is_still_tracked(memo.value):
         return NULL
     return enter_with_receiver(machine, frame, pc, memo.value, owner, &key, 1)

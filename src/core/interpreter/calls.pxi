@@ -145,7 +145,7 @@ cdef Instruction* call_host "fs_call_host"(Frame* frame, Instruction* pc, int fi
 cdef Instruction* call_host_method "fs_call_host_method"(
     Frame* frame, Instruction* pc, PyObject* method, PyObject* receiver
 ) except NULL:
-    """The same for a `call_method` whose first two operands were never loaded. It runs a `clear` of the result too."""
+    """The same for a `call_method` whose first two operands were never loaded."""
     cdef PyObject* vector[MOST_ARGUMENTS_ON_STACK + 1]
     cdef int i
     frame.pc, vector[1] = pc, receiver
@@ -154,8 +154,13 @@ cdef Instruction* call_host_method "fs_call_host_method"(
     incref(method)
     cdef Instruction* following = finish_host_call(frame, pc, method, vector + 1, pc.d, NULL)
     decref(method)
-    if following == NULL or pc.follower != DO_CLEAR or word_at(frame, pc.a)[0] != word_of(NONE_OBJECT):
-        return following
+    return NULL if following == NULL else past_discarded_none(frame, pc)
+
+
+cdef inline Instruction* past_discarded_none(Frame* frame, Instruction* pc) noexcept:
+    """What follows a call, which is past the `clear` of its result if that is None."""
+    if pc.follower != DO_CLEAR or word_at(frame, pc.a)[0] != word_of(NONE_OBJECT):
+        return pc + 1
     put_word(word_at(frame, pc.a), UNSET)
     return pc + 2
 
@@ -270,14 +275,14 @@ cdef inline Frame* give_to_caller(Frame* caller, Word result) noexcept:
     return caller
 
 
-cdef inline Instruction* return_to_caller(Machine* machine, Frame** frame, Word result) noexcept:
-    """Steals `result`, and moves `frame` to the caller."""
+cdef inline Instruction* return_to_caller(Machine* machine, Frame** frame, Word result, Frame* guess) noexcept:
+    """Steals `result`, and moves `frame` to the caller, which may be `guess`."""
     cdef Instruction* pc
     if unlikely(frame[0].instance != NULL):
         pc = (<ConstructorEnd>finish_constructor)(machine, frame[0], result)
         frame[0] = machine.entry.innermost
         return or_unwind(machine, frame, back_in_caller(machine, pc))
-    cdef Frame* caller = pop_frame(machine, frame[0])
+    cdef Frame* caller = <Frame*>fs_as_guessed(pop_frame(machine, frame[0]), guess)
     release_frame(frame[0])
     frame[0] = caller
     pc = caller.pc

@@ -87,6 +87,7 @@ cdef extern from "interpreter/machine.h":
     bint fs_mul_overflows(int64_t, int64_t, int64_t*)
     void fs_unreachable()
     void fs_keep_branch()
+    void* fs_as_guessed(void* pointer, void* guess)
     void fs_prepare_cases()
     void fs_go_to_case(int handler)
     void fs_switch()

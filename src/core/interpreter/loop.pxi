@@ -46,6 +46,7 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
     """Runs the innermost frame from `pc`, or raises the pending error if that is NULL. No machine means set-up."""
     cdef Frame* frame
     cdef Frame* other
+    cdef Frame* last_caller = NULL
     cdef int handler
     cdef int64_t i, j
     cdef double x, y
@@ -153,13 +154,13 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
             fs_case(handler)
             other = enter_operand(machine, frame, pc, 0)
             if likely(other != NULL):
-                frame, pc = other, first_instruction(other)
+                last_caller, frame, pc = frame, other, first_instruction(other)
                 continue
         elif handler == DO_CALL_METHOD:
             fs_case(handler)
             other = enter_operand(machine, frame, pc, lacks_receiver(frame, pc))
             if likely(other != NULL):
-                frame, pc = other, first_instruction(other)
+                last_caller, frame, pc = frame, other, first_instruction(other)
                 continue
         elif handler == DO_CALL_ANY:
             fs_case(handler)
@@ -169,7 +170,7 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
                 continue
             other = enter_any(machine, frame, pc, i)
             if likely(other != NULL):
-                frame, pc = other, first_instruction(other)
+                last_caller, frame, pc = frame, other, first_instruction(other)
                 continue
         elif handler == DO_CALL_LEN:
             fs_case(handler)
@@ -182,7 +183,7 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
         elif handler == DO_CALL_APPEND:
             fs_case(handler)
             if likely(call_append(frame, pc)):
-                pc += 1
+                pc = past_discarded_none(frame, pc)
                 continue
             if is_plain_host_call(machine, frame, pc):
                 pc = or_unwind(machine, &frame, (<HostCaller>call_host)(frame, pc, first_argument(frame, pc)))
@@ -233,13 +234,13 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
             fs_case(handler)
             other = enter_known_method(machine, frame, pc)
             if likely(other != NULL):
-                frame, pc = other, first_instruction(other)
+                last_caller, frame, pc = frame, other, first_instruction(other)
                 continue
         elif handler == DO_SITE_CALL:
             fs_case(handler)
             other = enter_operand(machine, frame, pc, FIRST_SITE_ARGUMENT + 1)
             if likely(other != NULL):
-                frame, pc = other, first_instruction(other)
+                last_caller, frame, pc = frame, other, first_instruction(other)
                 continue
         elif handler == DO_SITE_MEMO:
             fs_case(handler)
@@ -247,7 +248,7 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
             if is_call(memo):
                 other = enter_site_memo(machine, frame, pc, memo)
                 if likely(other != NULL):
-                    frame, pc = other, first_instruction(other)
+                    last_caller, frame, pc = frame, other, first_instruction(other)
                     continue
             else:
                 following = run_site_memo(frame, pc, memo)
@@ -258,7 +259,7 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
             fs_case(handler)
             other = enter_site_target(machine, frame, pc)
             if likely(other != NULL):
-                frame, pc = other, first_instruction(other)
+                last_caller, frame, pc = frame, other, first_instruction(other)
                 continue
         elif handler == DO_RETURN:
             fs_case(handler)
@@ -267,7 +268,7 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
                 if frame.caller == NULL:
                     machine.result = object_from(word)
                     return
-                pc = return_to_caller(machine, &frame, word)
+                pc = return_to_caller(machine, &frame, word, last_caller)
                 continue
         elif handler == DO_RETURN_INT64:
             fs_case(handler)
@@ -275,7 +276,7 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
                 if frame.caller == NULL:
                     machine.result = object_from(word)
                     return
-                pc = return_to_caller(machine, &frame, word)
+                pc = return_to_caller(machine, &frame, word, last_caller)
                 continue
         elif handler == DO_EXIT:
             fs_case(handler)
@@ -687,7 +688,7 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
                 continue
             other = enter_getter(machine, frame, pc, memo)
             if other != NULL:
-                frame, pc = other, first_instruction(other)
+                last_caller, frame, pc = frame, other, first_instruction(other)
                 continue
         elif handler == DO_SET_SLOT:
             fs_case(handler)
@@ -712,7 +713,7 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
             if likely(member != NULL):
                 other = enter_method(machine, frame, pc, member)
                 if other != NULL:
-                    frame, pc = other, first_instruction(other)
+                    last_caller, frame, pc = frame, other, first_instruction(other)
                     continue
                 if is_call_of_host_method(machine, pc, member):
                     following = (<HostMethodCaller>call_host_method)(frame, pc + 1, member, object_in(frame, pc.c))
@@ -756,7 +757,7 @@ cdef void interpret "fs_interpret"(Machine* machine, Instruction* pc) noexcept:
             fs_case(handler)
             other = enter_subscript(machine, frame, pc)
             if likely(other != NULL):
-                frame, pc = other, first_instruction(other)
+                last_caller, frame, pc = frame, other, first_instruction(other)
                 continue
         elif handler == DO_OPERATE:
             fs_case(handler)

@@ -78,7 +78,17 @@ static void *fs_cases[256];
 /* Keeps a well-predicted branch from becoming a conditional move, for which all later instructions would wait. */
 #if defined(__GNUC__) || defined(__clang__)
 #define fs_keep_branch() __asm__ volatile("")
+
+/* Gives `pointer`. If the guess is right, what follows need not wait for the chain of loads that found it. */
+static inline void *fs_as_guessed(void *pointer, void *guess) {
+    void *twin = guess;
+    __asm__("" : "+r"(twin));
+    if (pointer == guess) return twin;
+    fs_keep_branch();
+    return pointer;
+}
 #else
+#define fs_as_guessed(pointer, guess) (pointer)
 #define fs_keep_branch() ((void)0)
 #endif
 

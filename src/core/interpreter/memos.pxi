@@ -90,7 +90,7 @@ cdef inline Memo* find_memo(MemoTable* table, uint64_t key) noexcept:
     return &table.entries[index]
 
 
-# An instruction on members has no list of operands. In its place is the table, or the memo if the handler takes one.
+# An instruction on members or items has no list of operands. In its place is the table, or the memo if the handler takes one.
 
 cdef inline MemoTable* memos_of(Instruction* pc) noexcept:
     return <MemoTable*>pc.listed
@@ -147,7 +147,8 @@ cdef Memo* remember(Place* place, Instruction* pc, Memo memo, PyObject* owner) n
         release_memo(&memo)
         return NULL
     # From here on no other code can run, but some may have, and have given the instruction a handler.
-    if OPERATION_ROWS[pc.row].learner == learn_member or OPERATION_ROWS[pc.row].helper == <void*>do_site:
+    cdef Row* row = &OPERATION_ROWS[pc.row]
+    if row.learner == learn_member or row.helper == <void*>do_site or pc.handler == DO_SUBSCRIPT:
         pc.handler = DO_HELPER
     cdef Memo* entry = find_memo(place.memos, memo.key)
     if not is_current(&memo) or entry.key == 0 and not make_room_for_memo(place, pc):

@@ -29,7 +29,7 @@ cdef Instruction* run_native "fs_run_native"(Machine* machine) noexcept:
     if result == UNSET:
         return machine.resume
     if frame.caller != NULL:
-        return return_to_caller(machine, &frame, result)
+        return return_to_caller(machine, &frame, result, NULL)
     machine.result = object_from(result)
     return &EXIT_INSTRUCTION
 
