@@ -123,6 +123,7 @@ def test_a_failed_bind_raises_at_the_site():
         assert caught.tb.tb_next.tb_lineno == 4
 
 
+@pytest.mark.interpreted
 def test_explain_tells_the_story():
     binder, _ = by_classes(lambda *args: operator.add)
     function = function_of(lambda x: E.mul(E.dynamic(binder, x, 2), x))

@@ -43,13 +43,14 @@ class KernelMaker:
             body += self.loop(inner) + self.statement(inner) * self.dice.randrange(2)
         start, stop = self.pick(["0", "0", "1", "-2", *counters]), self.pick(["n", "n", "len(a)", "n - 1"])
         if self.dice.random() < 0.25 and "    continue" not in body:
-            head, body = [f"{i}w: int64 = {start}", f"while {i}w < {stop}:"], [f"{i} = {i}w", *body, f"{i}w += 1"]
+            step = self.pick(["1", "1", "gap"])
+            head, body = [f"{i}w: int64 = {start}", f"while {i}w < {stop}:"], [f"{i} = {i}w", *body, f"{i}w += {step}"]
         else:
             head = [f"for {i} in range({start}, {stop}, {self.pick([1, 1, 1, 3])}):"]
         return head + ["    " + line for line in body]
 
     def source(self, container):
-        lines = ["total: T = 0", *self.loop([]), "return total + a[0]"]
+        lines = ["total: T = 0", "gap: int64 = n // 3 + 1", *self.loop([]), "return total + a[0]"]
         head = f"def kernel(a: {container}[T], b: {container}[T], n: int64, big: int64) -> T:"
         return "\n    ".join([head, *lines])
 
@@ -75,7 +76,7 @@ def compiled(source, item, **options):
 @pytest.mark.parametrize("batch", [0, *[pytest.param(each, marks=pytest.mark.slow) for each in range(1, 20)]])
 def test_random_kernels(batch, monkeypatch):
     for module in kernel_translator, running_ahead:
-        monkeypatch.setattr(module, "FUEL", 5 if batch % 2 == 0 else 4096)
+        monkeypatch.setattr(module, "FUEL", 5 if batch % 2 == 0 else 65536)
     for seed in range(30 * batch, 30 * batch + 30):
         item, container = ITEMS[seed % 5], "Vector" if seed % 7 == 0 else "Array"
         source, cls = KernelMaker(seed).source(container), getattr(fs, container)[item]
@@ -99,6 +100,17 @@ def test_a_simple_loop_is_vectorized_and_never_leaves():
     scale(xs, ys)
     assert list(ys) == list(range(0, 30_003, 3))
     assert (failures(scale), " x i64>" in scale.code.machine_code.optimized()) == (0, True)
+
+
+@pytest.mark.parametrize(("step", "count"), [(3, 4), (2**40, 1), (2**63 - 1, OverflowError), (-1, IndexError)])
+def test_a_loop_may_step_by_a_variable(step, count):
+    source = "def mark(xs: Array[T], step: int64):\n i: int64 = 1\n n: int64 = len(xs)\n while i < n: xs[i] = 1; i += step"
+    mark, xs = compiled(source, fs.uint8, tier="native"), fs.Array[fs.uint8]([0] * 12)
+    if isinstance(count, int):
+        mark(xs, step)
+        assert sum(xs) == count
+    else:
+        pytest.raises(count, mark, xs, step)
 
 
 def test_a_read_only_array_is_not_written():

@@ -23,7 +23,6 @@ class Effort(IntEnum):
 
     DRAFT = 0
     USUAL = 1
-    LOOPS = 2  # with the passes that vectorize
 
 
 class LinkError(RuntimeError):

@@ -50,6 +50,7 @@ class Exits(References):
         self.table: list[int] = []
         self.exits: dict[tuple[bool, int, tuple[Step, ...]], Exit] = {}
         self.all_exits: list[Exit] = []
+        self.jumps_to_exits = 0
         self.spill_places: dict[str, int] = {}
         self.spill_count = MOST_STORES_IN_AN_EXIT
         # Where failed guards go instead, while there is another way to run the instruction.
@@ -131,6 +132,7 @@ class Exits(References):
 
     def _exit(self, index: int, is_failure: bool, counted_at: int | None = None, last: tuple[Step, ...] = ()) -> Block:
         steps, at = self._steps(index) + last, index if counted_at is None else counted_at
+        self.jumps_to_exits += 1
         known = self.exits.get((is_failure, at, steps))
         if known is not None and known.relies_on <= self.state.saved:
             return known.block

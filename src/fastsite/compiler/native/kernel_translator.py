@@ -11,7 +11,7 @@ from collections.abc import Hashable
 from ..._fastsite import scalar_traits
 from .forms.control import is_limited
 from .joins import outline_of
-from .kernels import FUEL, Access, Kernel, counted_loop, loop_at, written_by
+from .kernels import FUEL, Access, Kernel, counted_loop, is_safe_increment, loop_at, written_by
 from .layout import L
 from .loops import Header, Outlines
 from .running_ahead import RunAhead
@@ -85,8 +85,17 @@ class KernelTranslator(Translator):
             self._burn_fuel()
             self.end_loop(self.instruction.operands[0])
             self.is_open = False
+        elif kernel is not None and self._counts_up():
+            counter = self.number(self.instruction.operands[0])
+            self.finish_number(int, self.op(f"add nsw i64 {counter}, 1"))
+            self.go_to(index + 1)
         else:
             super().translate()
+
+    def _counts_up(self) -> bool:
+        """By one, and from below some limit, so that it cannot overflow."""
+        adds_one = self.instruction.operation.name == "add_int" and self.constant(self.instruction.operands[2]) == 1
+        return adds_one and is_safe_increment(self.activation.profile.listing, self.activation.index)
 
     def spend(self, amount: str) -> str:
         fuel = self._variable("i64", "fuel")

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from ..ir import Instruction, successors
 
-# So many iterations take some microseconds. Under a limit there is no fuel, since each step must be counted.
-FUEL = 4096
+# So many iterations take well under a switch interval. Under a limit there is no fuel, since each step must be counted.
+FUEL = 65536
 
 
 class Access(NamedTuple):
@@ -104,8 +104,22 @@ def counted_loop(listing: list[Instruction], header: int) -> CountedLoop | None:
     if step.operation.name not in ("add_int", "wrapping_add") or step.operands[:2] != (counter, counter):
         return None
     written = written_by(listing, body)
-    if counter in written or stop in written or stop == counter:
+    if counter in written or not (written | {counter}).isdisjoint([stop, step.operands[2]]):
         return None
     if not any(access_of(listing[index]) for index in body):
         return None
     return CountedLoop(counter, stop, step.operands[2], body, written | {counter})
+
+
+def is_safe_increment(listing: list[Instruction], index: int) -> bool:
+    """Whether this adds to a counter just before its loop's edge, having come by the test `counter < stop`."""
+    step, edge = listing[index], listing[index + 1]
+    if edge.operation.name != "loop" or step.operands[0] != step.operands[1]:
+        return False
+    header = edge.operands[0]
+    test, body = listing[header], range(header + 2, index + 1)
+    if test.operation.name != "jump_lt" or test.operands[:2] != (body.start, step.operands[0]):
+        return False
+    others = [each for each in range(len(listing)) if each not in body and each != header]
+    is_entered = any(target in body for each in others for target in [*successors(listing, each), listing[each].handler])
+    return not is_entered and step.operands[0] not in written_by(listing, body[:-1])

@@ -18,6 +18,7 @@ from llvmlite.binding import ffi
 from ..._fastsite import claim_right_of_way
 from . import turns
 from .engine import Effort
+from .text import LOOPS_FOLLOW
 
 # A linker keeps the name and the tables of each library that it has unloaded, until it is itself disposed of.
 LIBRARIES_PER_LINKER = 32
@@ -38,7 +39,7 @@ def _host_machine(effort: Effort) -> Any:
     except RuntimeError:  # LLVM cannot read them on every system
         features = ""
     target = binding.Target.from_triple(binding.get_process_triple())
-    return target.create_target_machine(binding.get_host_cpu_name(), features, min(effort, 1), "pic", "small")
+    return target.create_target_machine(binding.get_host_cpu_name(), features, int(effort), "pic", "small")
 
 
 @cache
@@ -47,11 +48,10 @@ def _header() -> str:
     return f'target triple = "{machine.triple}" target datalayout = "{machine.target_data}" '
 
 
-def _passes(builder: Any, effort: Effort) -> Any:
+def _usual_passes(effort: Effort) -> Any:
     """The code generator has removed what it can itself, so a full pipeline would double the time and gain little."""
-    if effort == Effort.LOOPS:
-        return builder.getModulePassManager()
     passes = binding.create_new_module_pass_manager()
+    passes.add_always_inliner_pass()
     passes.add_sroa_pass()
     passes.add_simplify_cfg_pass()
     if effort == Effort.USUAL:
@@ -83,21 +83,32 @@ def _long_call(text: str, effort: Effort) -> Iterator[None]:
             turns.seconds_without_gil += thread_time() - start
 
 
-@contextmanager
-def _optimized(text: str, effort: Effort) -> Iterator[Any]:
-    # A context keeps every constant and type that it has seen, so each module has its own.
+def _run_passes(module: Any, text: str, effort: Effort, vectorize: bool = False) -> None:
+    module.verify()
     with ExitStack() as stack:
-        context = stack.enter_context(binding.create_context())
-        module = stack.enter_context(binding.parse_assembly(_header() + text, context))
-        module.verify()
         options = stack.enter_context(binding.create_pipeline_tuning_options(1))
         options.loop_vectorization = options.loop_interleaving = True
         options.loop_unrolling = False
         builder = stack.enter_context(binding.create_pass_builder(_host_machine(effort), options))
-        passes = _passes(builder, effort)
+        passes = builder.getModulePassManager() if vectorize else _usual_passes(effort)
         stack.callback(_dispose_of_passes, passes)
         with _long_call("" if effort == Effort.DRAFT else text, effort):
             passes.run(module, builder)
+
+
+@contextmanager
+def _optimized(text: str, effort: Effort) -> Iterator[Any]:
+    main, _, loops = text.partition(LOOPS_FOLLOW)
+    # A context keeps every constant and type that it has seen, so each module has its own.
+    with binding.create_context() as context, binding.parse_assembly(_header() + main, context) as module:
+        if loops:
+            with binding.parse_assembly(_header() + loops, context) as second:
+                _run_passes(second, loops, effort, vectorize=effort != Effort.DRAFT)
+                names = [function.name for function in second.functions if not function.is_declaration]
+                module.link_in(second, preserve=True)
+            for name in names:
+                module.get_function(name).linkage = "internal"
+        _run_passes(module, main, effort)
         yield module
 
 

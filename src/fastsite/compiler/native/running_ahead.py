@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from .exits import Edge
 from .forms.control import is_limited
 from .kernels import FUEL, CountedLoop, access_of
+from .outlining import outline
 from .text import TRUE, Phi, is_literal
 from .values import NUMBER_KINDS, Value
 
@@ -38,27 +39,25 @@ class RunAhead:
 
     def write(self) -> None:
         """Comes before the test at the loop's header."""
-        t, loop, step = self.t, self.loop, self.t.constant(self.loop.step)
-        if type(step) is not int or not 0 < step <= MOST_STEP:
-            return
+        t, loop = self.t, self.loop
         if not t.is_expected(loop.body.start) or any(t.doubt(index) for index in loop.body):
             return
         for (depth, offset), value in t.state.registers.items():
             if offset < 0 and depth == self.depth:
                 self.ends[t.scalar(value)] = t.scalar(value), t.scalar(value)
-        start = t.number(loop.counter)
-        furthest = t.op(f"add i64 {start}, {step * FUEL}")
+        start, step = t.number(loop.counter), t.number(loop.step)
+        furthest = t.op(f"add i64 {start}, {t.op(f'mul i64 {step}, {FUEL}')}")
         end = t.call("i64", "llvm.smin.i64", f"i64 {t.number(loop.stop)}", f"i64 {furthest}")
         last = t.op(f"sub i64 {end}, 1")
         self._require(t.compare("ult", "i64", start, MOST_START), t.compare("slt", "i64", start, end))
-        self._require(t.negate(is_limited(t)))
+        self._require(t.compare("ult", "i64", t.op(f"sub i64 {step}, 1"), MOST_STEP), t.negate(is_limited(t)))
         skipped, top = Edge(t.new_block(), t.state.copy()), t.new_block()
         firsts = {each: t.number(each) for each in sorted(loop.written) if t.key(each) in t.state.registers}
         t.block = top
         phis = {operand: self._carry(operand, first) for operand, first in firsts.items()}
         self.ends[phis[loop.counter].name] = start, last
 
-        ways_on, exits, facts = [skipped], len(t.all_exits), dict(t.state.facts)
+        ways_on, ways_out, facts = [skipped], self._count_ways_out(), dict(t.state.facts)
         if self._write_body():
             t.state.facts = facts
             following = t.op(f"add nuw nsw i64 {phis[loop.counter].name}, {step}")
@@ -71,13 +70,17 @@ class RunAhead:
             t.block = after
             t.spend(t.op(f"sub i64 {end}, {start}"))
             ways_on.append(t.here())
-            t.may_vectorize |= (
-                step == 1 and not self.is_strided and len(t.all_exits) == exits and not self._carries_a_float()
-            )
+            is_straight = step == "1" and not self.is_strided and self._count_ways_out() == ways_out
+            if is_straight and not self._carries_a_float():
+                numbers = {each.number: NUMBER_KINDS[each.cls] for each in t.state.values() if each.number}
+                outline(t, self.checks, top, after, numbers)
         t.block = self.checks
         t.branch(self.is_safe, top, skipped.block)
         t.activation.index = self.header
         t.merge(ways_on)
+
+    def _count_ways_out(self) -> int:
+        return self.t.jumps_to_exits + sum(map(len, self.t.pending.values()))
 
     def _carry(self, operand: int, first: str) -> Phi:
         t = self.t

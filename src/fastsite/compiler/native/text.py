@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 TRUE, FALSE = "true", "false"
+LOOPS_FOLLOW = "; A second module: the loops to vectorize"
 _WEIGHTS = {True: ", !prof !0", False: ", !prof !1", None: ""}
 _METADATA = '!0 = !{!"branch_weights", i32 2000, i32 1}\n!1 = !{!"branch_weights", i32 1, i32 2000}\n'
 _POINTER_PREFIX, _POINTER_SUFFIX = "inttoptr (i64 ", " to ptr)"
@@ -59,6 +60,7 @@ class Text:
     def __init__(self) -> None:
         self.blocks: list[Block] = []
         self.declarations: dict[str, str] = {}
+        self.loops: dict[str, str] = {}  # the functions that `outline` has made, by name
         self.count = 0
         self.block = self.new_block()
 
@@ -66,7 +68,11 @@ class Text:
         parts = [*self.declarations.values(), f"define {signature} nounwind {{"]
         for block in self.blocks:
             parts.append("\n  ".join([f"{block.label}:", *map(str, block.lines)]))
-        return "\n".join([*parts, "}", _METADATA])
+        parts += "}", _METADATA
+        if self.loops:
+            others = [line for name, line in self.declarations.items() if name not in self.loops]
+            parts += LOOPS_FOLLOW, *others, *self.loops.values(), _METADATA
+        return "\n".join(parts)
 
     def new_block(self) -> Block:
         self.count += 1

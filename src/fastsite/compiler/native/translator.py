@@ -68,7 +68,6 @@ class Translator(Operands):
         self.is_open = False  # whether control reaches the end of the present block
         self.kept: list[object] = []  # what the machine code needs alive
         self.deepest = self.size = self.argument_count = 0
-        self.may_vectorize = False
         self.first = self.block
         self.thread = self.load("ptr", "%machine", L.machine_thread)
         self.breaker = self.load("ptr", "%machine", L.machine_breaker)
@@ -171,6 +170,7 @@ class Translator(Operands):
     def translate_with_retries(self) -> None:
         """Takes back all that was written for an instruction if a callee turns out not to suit inlining."""
         activation, block, state, size = self.activation, self.block, self.state, self.size
+        loops = dict(self.loops)
         lines, blocks, exits = len(block.lines), len(self.blocks), len(self.all_exits)
         pending = {place: len(edges) for place, edges in self.pending.items()}
         while True:
@@ -181,7 +181,7 @@ class Translator(Operands):
                 self.study.not_inlined.update([each.path for each in self.activation.chain()])
             del block.lines[lines:], self.blocks[blocks:], self.all_exits[exits:]
             self.pending = {place: self.pending[place][:count] for place, count in pending.items()}
-            self.activation, self.size, self.exits = activation, size, {}
+            self.activation, self.size, self.exits, self.loops = activation, size, {}, dict(loops)
 
     def translate(self) -> None:
         instruction = self.instruction

@@ -31,7 +31,7 @@ class Risk(NamedTuple):
 class Version:
     """It lives as long as its function, since a replaced version may still be running."""
 
-    __slots__ = ("doubts", "draft", "effort", "kept", "machine_code", "name", "risks", "symbols", "table")
+    __slots__ = ("doubts", "draft", "kept", "machine_code", "name", "risks", "symbols", "table")
 
     def __init__(self, study: Study, translator: Translator, text: str, name: str, draft: bool) -> None:
         self.table = array("q", translator.table)
@@ -45,16 +45,16 @@ class Version:
         self.risks += [Risk(counter, None, ~index, None) for index, counter in translator.refusals]
         self.symbols = {name: address for name, address in HELPERS.items() if name in translator.declarations}
         self.symbols["table"] = self.table.buffer_info()[0]
-        self.name, self.effort = name, Effort.LOOPS if translator.may_vectorize else Effort.USUAL
+        self.name = name
         self.draft: engine.MachineCode | None = None  # one that has been refined may still be running
-        self.machine_code = self._link(text, Effort.DRAFT if draft else self.effort)
+        self.machine_code = self._link(text, Effort.DRAFT if draft else Effort.USUAL)
 
     def _link(self, text: str, effort: Effort) -> engine.MachineCode:
         return engine.link(text, self.symbols, [ENTRY_NAME], name=self.name, effort=effort)
 
     def refine(self, code: Code) -> None:
         """Replace a draft with the best that LLVM can make of the same text."""
-        self.draft, self.machine_code = self.machine_code, self._link(self.machine_code.text, self.effort)
+        self.draft, self.machine_code = self.machine_code, self._link(self.machine_code.text, Effort.USUAL)
         if code.is_native:
             install_native(code, self, self.machine_code[ENTRY_NAME])
 
