@@ -6,7 +6,7 @@ import pytest
 
 from fastsite.compiler.native import turns
 from fastsite.compiler.tiering import budget as module
-from fastsite.compiler.tiering.budget import HORIZON, MOST_SHARE_SAVED, SHARE_OF_TIME, Budget
+from fastsite.compiler.tiering.budget import HORIZON, MOST_SHARE_SAVED, SAVED_PER_STEP, SHARE_OF_TIME, Budget
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def clocks(monkeypatch):
 
 @pytest.mark.parametrize(("spare_core", "paused", "cost"), [(True, 0, 0.1), (False, 0, 0.4), (True, 0.2, 0.3)])
 def test_only_what_the_program_loses_is_paid_for(clocks, spare_core, paused, cost):
-    budget, clocks._has_spare_core = Budget(), spare_core
+    budget, clocks._has_spare_core = Budget(since=0), spare_core
     budget.start_meter()
     clocks.monotonic, clocks.thread_time, turns.seconds_without_gil, clocks.total_pause = 10, 0.4, 0.3, paused
     budget.charge()
@@ -29,9 +29,9 @@ def test_only_what_the_program_loses_is_paid_for(clocks, spare_core, paused, cos
     assert budget.balance() == pytest.approx(10 * SHARE_OF_TIME - cost)
 
 
-@pytest.mark.parametrize(("steps", "share"), [(1e9, MOST_SHARE_SAVED), (2e6, 0.01)])
+@pytest.mark.parametrize(("steps", "share"), [(1e9, MOST_SHARE_SAVED), (0.02 / SAVED_PER_STEP, 0.01)])
 def test_savings_come_in_over_time_and_end(clocks, steps, share):
-    budget = Budget()
+    budget = Budget(since=0)
     clocks.monotonic = 2
     budget.expect_savings([SimpleNamespace(heat=2, sampled_steps=steps)])
     assert budget.balance() == pytest.approx(2 * SHARE_OF_TIME)

@@ -39,6 +39,7 @@ cdef class Code:
     # For tiering: see heat.pxi.
     cdef public double heat  # the seconds in the interpreter
     cdef public double sampled_steps
+    cdef readonly double sampled_calls
     cdef double watched_heat  # or 0
     cdef bint is_counting
     cdef int64_t calls_left, iterations_left

@@ -36,13 +36,15 @@ cdef int take_sample(Code code, bint is_call) except -1:
     cdef double now = fs_seconds(False)
     cdef double heat = min(now - thread.sampled_at, thread.sample_steps * MOST_SECONDS_PER_STEP)
     code.sampled_steps += thread.sample_steps
+    code.sampled_calls += thread.sample_steps * is_call
     heat_of_all_code += heat
     thread.dice = thread.dice * 1664525U + 1013904223U
     thread.countdown = thread.sample_steps = LEAST_STEPS_PER_SAMPLE + (thread.dice >> 16) % LEAST_STEPS_PER_SAMPLE
     thread.sampled_at = now
     if is_call and thread.entry != NULL:
-        # The time between steps is as likely the caller's, and compiling that may inline the callee.
+        # The time between steps is as likely the caller's, and compiling that may inline the callee and so save both.
         add_heat(<Code>(<Frame*>thread.entry).innermost.body.code, heat)
+        heat /= 2
     if thread.entry != NULL and (<Code>(<Frame*>thread.entry).innermost.body.code).sample is not None:
         note_scope(<Function>(<Frame*>thread.entry).innermost.function)  # its first scope may have gone
     add_heat(code, heat)

@@ -13,7 +13,7 @@ from .kernels import Access
 from .layout import L
 from .operands import Operands
 from .profile import Activation
-from .study import Study
+from .study import Study, calling_out
 from .text import FALSE, TRUE
 from .turns import keep_pace
 from .values import UNSET, Key, Value, constant_value
@@ -179,6 +179,8 @@ class Translator(Operands):
                 return self.translate()
             except CallsOut:
                 self.study.not_inlined.update([each.path for each in self.activation.chain()])
+                if self.study.is_thrifty and not self.study.has_reached_limit:
+                    calling_out.update([each.profile.code for each in self.activation.chain()[1:]])
             del block.lines[lines:], self.blocks[blocks:], self.all_exits[exits:]
             self.pending = {place: self.pending[place][:count] for place, count in pending.items()}
             self.activation, self.size, self.exits, self.loops = activation, size, {}, dict(loops)

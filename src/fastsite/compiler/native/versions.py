@@ -80,7 +80,7 @@ def _alike(study: Study, code: Code, index: int, is_second_time: bool) -> list[i
 
 
 def compile_version(code: Code, speculate: bool, draft: bool) -> None:
-    study = Study(code, speculate)
+    study = Study(code, speculate, is_thrifty=draft)
     for last in (code.native_versions or [])[-1:]:
         last.add_doubts(study)
     while True:

@@ -15,7 +15,7 @@ from .tiered_code import TieredCode
 
 SHARE_OF_TIME = 0.07
 # Native code saves at least this much of each step, though never more than this share of a function's time.
-SAVED_PER_STEP = 10e-9
+SAVED_PER_STEP = 15e-9
 MOST_SHARE_SAVED = 0.5
 # A function is trusted to go on running for so many times as long as it has run already.
 HORIZON = 3
@@ -23,7 +23,7 @@ HORIZON = 3
 LOSS_PER_PAUSE = 1.5
 
 # Guesses, in seconds. A draft that turns out dearer is held up on its way.
-COST_OF_LOADING = 0.055
+COST_OF_LOADING = 0.045
 COST_OF_UNLOADING = 0.02
 COST_OF_FUNCTION = 0.003
 COST_OF_INSTRUCTION = 0.0003
@@ -34,9 +34,20 @@ def cost_of_draft(code: TieredCode) -> float:
     return COST_OF_FUNCTION + COST_OF_INSTRUCTION * code.length
 
 
-def cost_of_refining(text: str) -> float:
+def cost_of_refining(code: TieredCode) -> float:
     """This is LLVM's time. It cannot be cut short, so a program that ends meanwhile waits for it."""
-    return COST_OF_FUNCTION + COST_OF_REFINING_A_LINE * text.count("\n")
+    lines = machine_code.text.count("\n") if (machine_code := code.machine_code) else 0
+    return COST_OF_FUNCTION + COST_OF_REFINING_A_LINE * lines
+
+
+def return_on_draft(code: TieredCode) -> float:
+    """The time that a function has taken for each second that compiling it would. It halves with each attempt."""
+    return code.heat / cost_of_draft(code) / (1 << code.compilations)
+
+
+def return_on_refining(code: TieredCode) -> float:
+    """It saves less than the draft did, but with a core to spare the program does not wait for it."""
+    return code.heat / cost_of_refining(code) * (2 if _has_spare_core() else 0.3)
 
 
 def _has_spare_core() -> bool:
@@ -44,8 +55,8 @@ def _has_spare_core() -> bool:
 
 
 class Budget:
-    def __init__(self) -> None:
-        self._start = self._updated = monotonic() - total_heat()
+    def __init__(self, since: float) -> None:
+        self._start, self._updated = monotonic() - total_heat(), since
         self._purse, self._paid = -COST_OF_UNLOADING, 0.0
         self._meters = 0.0, 0.0
         self._savings: list[tuple[float, float]] = []

@@ -16,9 +16,9 @@ from weakref import ref
 
 from ..._fastsite import claim_right_of_way, total_heat
 from ..native import turns
-from .budget import COST_OF_LOADING, Budget, cost_of_draft, cost_of_refining
+from .budget import COST_OF_LOADING, Budget, cost_of_draft, cost_of_refining, return_on_draft, return_on_refining
 from .compiler_thread import CompilerThread, Job
-from .tiered_code import WARM, TieredCode, candidates
+from .tiered_code import IMPORTED_AT, WARM, TieredCode, candidates
 
 SECONDS_BETWEEN_REVIEWS = 0.005
 NAP = 0.02
@@ -33,7 +33,7 @@ class _Abandoned(BaseException):
 class Scheduler:
     def __init__(self) -> None:
         self._thread = CompilerThread(self._next_job)
-        self._budget = Budget()
+        self._budget = Budget(since=IMPORTED_AT)
         self._is_loaded = False
         self._next_review = 0.0
         self._ordered: list[Job] = []
@@ -95,28 +95,27 @@ class Scheduler:
         balance = self._budget.balance() - loading
         if balance < 0 or total_heat() < 2 * loading:
             return None
-        returns = {code: code.heat / cost_of_draft(code) / 2**code.compilations for code in _waiting()}
-        best = max(returns, key=returns.__getitem__, default=None)
-        return best if best is not None and returns[best] >= 1 and balance >= cost_of_draft(best) / 2 else None
+        best = max(_waiting(), key=return_on_draft, default=None)
+        return best if best is not None and return_on_draft(best) >= 1 and balance >= cost_of_draft(best) / 2 else None
 
     def _next_job(self) -> Job | None:
         if self._is_exiting:
             return None
         if self._ordered and not self._forks:
             return self._ordered.pop(0)
-        if not self._hurry.is_set() and (code := self._choose()):
-            return partial(self._compile, code, _cause(code), draft=True)
         drafts = [code for reference in self._drafts if (code := reference()) and code.is_draft]
         self._drafts = list(map(ref, drafts))
-        for code in sorted(drafts, key=lambda code: -code.heat):
-            text = machine_code.text if (machine_code := code.machine_code) else ""
-            if self._hurry.is_set() or self._budget.balance() >= cost_of_refining(text):
-                self._drafts.remove(ref(code))
-                return partial(self._refine, code)
-        if drafts:
+        draft = max(drafts, key=return_on_refining, default=None)
+        if not self._hurry.is_set() and (code := self._choose()):
+            if draft is None or return_on_draft(code) > return_on_refining(draft):
+                return partial(self._compile, code, _cause(code), draft=True)
+        if draft is None:
+            self._hurry.clear()
+            return None
+        if not self._hurry.is_set() and self._budget.balance() < cost_of_refining(draft):
             return partial(self._hurry.wait, NAP)
-        self._hurry.clear()
-        return None
+        self._drafts.remove(ref(draft))
+        return partial(self._refine, draft)
 
     @contextmanager
     def _at_work(self, is_paced: bool = False) -> Iterator[None]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import sys
 from _weakref import ref
+from time import monotonic
 from typing import TYPE_CHECKING
 
 from ..._fastsite import Code, stack_room, total_heat
@@ -23,6 +24,8 @@ MOST_COMPILATIONS = 5
 STEPS_TO_LEARN = 20
 # With fewer bytes of C stack than this, a guest does not even import modules on behalf of tiering.
 STACK_TO_IMPORT = 48 * 1024
+
+IMPORTED_AT = monotonic()
 
 candidates: dict[int, ref[TieredCode]] = {}
 """The warm functions that wait for the scheduler, by their code's id."""

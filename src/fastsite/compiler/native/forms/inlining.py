@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 
 from ...._fastsite import Code, Function, keyword_position, plain_arity
 from ..layout import WORD, L, offset_of
-from ..profile import Activation
+from ..profile import Activation, Profile
+from ..study import calling_out
 from ..text import address_of, pointer_literal
 from ..translator import Translator
 from ..values import Value, borrowed
@@ -20,6 +21,8 @@ LONGEST_CALLEE = 120
 # Past so many instructions in all, only the smallest callees are inlined.
 LONGEST_WHOLE = 500
 SMALLEST_CALLEE = 12
+# What inlining saves in a few times so many calls is what it costs to compile one instruction again.
+CALLS_PER_INSTRUCTION = 30_000
 
 
 def code_of(callee: Any) -> Code | None:
@@ -55,18 +58,28 @@ def in_order(callee: Any, operands: Sequence[_T], names: tuple[Any, ...], before
     return [given.get(position) for position in range(before, end)] if fits else None
 
 
+def _repays_inlining(profile: Profile) -> bool:
+    code = profile.code
+    instructions = code.length - (0 if profile.headers else SMALLEST_CALLEE)
+    return code not in calling_out and code.sampled_calls >= CALLS_PER_INSTRUCTION * instructions
+
+
 def can_inline(t: Translator, callee: Any, count: int) -> bool:
-    code = code_of(callee)
-    if code is None or not can_call(callee, count) or not t.study.speculates or t.activation.depth >= MOST_DEPTH:
+    code, study, caller = code_of(callee), t.study, t.activation
+    if code is None or not can_call(callee, count) or not study.speculates:
         return False
-    if code.length > (LONGEST_CALLEE if t.size < LONGEST_WHOLE else SMALLEST_CALLEE) or code.trace is not None:
+    if code.length > LONGEST_CALLEE or code.trace is not None or caller.path_to(code) in study.not_inlined:
         return False
-    if t.activation.path_to(code) in t.study.not_inlined or any(
-        each.profile.code is code for each in t.activation.chain()
-    ):
+    profile = study.profile(code)
+    if not profile.has_run or profile.is_resumable or profile.has_caught:
         return False
-    profile = t.study.profile(code)
-    return profile.has_run and not profile.is_resumable and not profile.has_caught
+    if study.is_thrifty and not _repays_inlining(profile):
+        return False
+    is_recursive = any(each.profile is profile for each in caller.chain())
+    if is_recursive or caller.depth >= MOST_DEPTH or (t.size >= LONGEST_WHOLE and code.length > SMALLEST_CALLEE):
+        study.has_reached_limit = True
+        return False
+    return True
 
 
 def prepare_call(t: Translator, function: Value, callee: Any, arguments: Sequence[Value | None]) -> list[Value]:
