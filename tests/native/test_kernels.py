@@ -104,7 +104,9 @@ def test_a_simple_loop_is_vectorized_and_never_leaves():
 
 @pytest.mark.parametrize(("step", "count"), [(3, 4), (2**40, 1), (2**63 - 1, OverflowError), (-1, IndexError)])
 def test_a_loop_may_step_by_a_variable(step, count):
-    source = "def mark(xs: Array[T], step: int64):\n i: int64 = 1\n n: int64 = len(xs)\n while i < n: xs[i] = 1; i += step"
+    source = (
+        "def mark(xs: Array[T], step: int64):\n i: int64 = 1\n n: int64 = len(xs)\n while i < n: xs[i] = 1; i += step"
+    )
     mark, xs = compiled(source, fs.uint8, tier="native"), fs.Array[fs.uint8]([0] * 12)
     if isinstance(count, int):
         mark(xs, step)

@@ -90,7 +90,7 @@ cdef inline Memo* find_memo(MemoTable* table, uint64_t key) noexcept:
     return &table.entries[index]
 
 
-# An instruction on members or items has no list of operands. In its place is the table, or the memo if the handler takes one.
+# An instruction on members or items has no list of operands. In its place is the table, or the handler's one memo.
 
 cdef inline MemoTable* memos_of(Instruction* pc) noexcept:
     return <MemoTable*>pc.listed

@@ -121,5 +121,7 @@ def is_safe_increment(listing: list[Instruction], index: int) -> bool:
     if test.operation.name != "jump_lt" or test.operands[:2] != (body.start, step.operands[0]):
         return False
     others = [each for each in range(len(listing)) if each not in body and each != header]
-    is_entered = any(target in body for each in others for target in [*successors(listing, each), listing[each].handler])
+    is_entered = any(
+        target in body for each in others for target in [*successors(listing, each), listing[each].handler]
+    )
     return not is_entered and step.operands[0] not in written_by(listing, body[:-1])

@@ -1,4 +1,4 @@
-"""Moves a loop into a function of its own. LLVM's vectorizer comes only with a whole pipeline, whose time goes by size."""
+"""Moves a loop into a function of its own. LLVM vectorizes only in a whole pipeline, whose time goes by size."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ _READS_VARIABLE = re.compile(r"= load \w+, ptr %kernel\d+$")
 
 
 def outline(t: Text, before: Block, top: Block, after: Block, results: dict[str, str]) -> None:
-    """Replaces the blocks from `top` up to `after` with a call. `results` has the types of the names used afterwards."""
+    """Replaces the blocks from `top` up to `after` with a call. `results` has the type of each name used later."""
     start, end = t.blocks.index(top), t.blocks.index(after)
     body = [f"{block.label}:\n" + "\n".join(map(str, block.lines)) for block in t.blocks[start:end]]
     lines = "\n".join(body).splitlines()

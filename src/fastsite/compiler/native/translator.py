@@ -158,17 +158,26 @@ class Translator(Operands):
                 self.drop_dead_scalars(index)
             if index in profile.headers and (edges or (is_outermost and self.is_expected(index))):
                 self.begin_loop(edges, self.study.speculates and not self.doubt(~index) and index not in resumes)
-            elif edges:
-                self.merge(edges)
-            else:
-                continue
-            if is_outermost and (self.instruction.memos or self.instruction.operation.operands.endswith("*")):
                 self.translate_with_retries()
-            else:
-                self.translate()
+                continue
+            for group in self._by_callee(edges):
+                self.merge(group)
+                self.translate_with_retries()
+
+    def _by_callee(self, edges: list[Edge]) -> list[list[Edge]]:
+        """The ways that have just found different methods each call their own, knowing the receiver's class still."""
+        if len(edges) < 2 or self.instruction.operation.name != "call_method":
+            return [edges] if edges else []
+        groups: dict[tuple[int, ...], list[Edge]] = {}
+        for edge in edges:
+            callee = edge.state.registers.get(self.key(self.instruction.operands[1]))
+            groups.setdefault(tuple(map(id, callee.guesses if callee else ())), []).append(edge)
+        return list(groups.values()) if all(len(key) == 1 for key in groups) else [edges]
 
     def translate_with_retries(self) -> None:
         """Takes back all that was written for an instruction if a callee turns out not to suit inlining."""
+        if self.activation.depth or not (self.instruction.memos or self.instruction.operation.operands.endswith("*")):
+            return self.translate()
         activation, block, state, size = self.activation, self.block, self.state, self.size
         loops = dict(self.loops)
         lines, blocks, exits = len(block.lines), len(self.blocks), len(self.all_exits)

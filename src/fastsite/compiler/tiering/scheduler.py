@@ -106,9 +106,9 @@ class Scheduler:
         drafts = [code for reference in self._drafts if (code := reference()) and code.is_draft]
         self._drafts = list(map(ref, drafts))
         draft = max(drafts, key=return_on_refining, default=None)
-        if not self._hurry.is_set() and (code := self._choose()):
-            if draft is None or return_on_draft(code) > return_on_refining(draft):
-                return partial(self._compile, code, _cause(code), draft=True)
+        best = None if self._hurry.is_set() else self._choose()
+        if best and (draft is None or return_on_draft(best) > return_on_refining(draft)):
+            return partial(self._compile, best, _cause(best), draft=True)
         if draft is None:
             self._hurry.clear()
             return None

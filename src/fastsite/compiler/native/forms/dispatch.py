@@ -56,7 +56,9 @@ def ways_to_dispatch(
 
     def write(expected: Function | None) -> None:
         target = find_target()
-        t.guard(t.compare("eq", "ptr", target, address_of(expected)) if expected else t.compare("ne", "ptr", target, "null"))
+        t.guard(
+            t.compare("eq", "ptr", target, address_of(expected)) if expected else t.compare("ne", "ptr", target, "null")
+        )
         del t.state.facts[found]
         call(borrowed(target, Function), expected and expected.code, [t.read(each) for each in listed])
 
