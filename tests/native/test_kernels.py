@@ -8,6 +8,7 @@ import pytest
 import fastsite as fs
 from fastsite.compiler.native import kernel_translator, running_ahead
 
+from .functions import summing
 from .support import failures
 
 ITEMS = [fs.int64, fs.int64, fs.int32, fs.uint8, fs.float64]
@@ -113,6 +114,16 @@ def test_a_loop_may_step_by_a_variable(step, count):
         assert sum(xs) == count
     else:
         pytest.raises(count, mark, xs, step)
+
+
+def test_only_kernels_get_passes_once_llvmlite_has_lost_enough_memory(monkeypatch):
+    from fastsite.compiler.native import llvm
+
+    builders, create = [], llvm.binding.create_pass_builder
+    monkeypatch.setattr(llvm, "MOST_PASS_BUILDERS", 0)
+    monkeypatch.setattr(llvm.binding, "create_pass_builder", lambda *args: builders.append(1) or create(*args))
+    assert (summing(tier="native")(10), builders) == (45, [])
+    test_a_simple_loop_is_vectorized_and_never_leaves()
 
 
 def test_a_read_only_array_is_not_written():

@@ -117,5 +117,5 @@ def test_functions_that_are_compiled_and_dropped_leave_little_behind(count):
     """
     growth = int(run_python(source))
     print(f"{count} functions left {growth:,} bytes")
-    # llvmlite itself loses 1.5 KB with each pass builder, and Python takes memory a megabyte at a time.
-    assert growth < 2 * 2**20 + 2500 * count
+    # llvmlite loses 1.5 KB with each of the first 4,000 pass builders, and Python takes memory a megabyte at a time.
+    assert growth < 2 * 2**20 + 1800 * min(count, 4000)

@@ -11,7 +11,7 @@ from tests.support import run_python
 from . import churn
 
 STEPS = {"classes": 50_000, "sites": 20_000, "generics": 20_000, "scopes": 20_000, "scripts": 10_000}
-STEPS |= {"fields": 200_000, "functions": 50_000} | ({"native_functions": 2000} if find_spec("llvmlite") else {})
+STEPS |= {"fields": 200_000, "functions": 50_000} | ({"native_functions": 4000} if find_spec("llvmlite") else {})
 
 
 @pytest.mark.parametrize("name", STEPS)
@@ -21,10 +21,7 @@ def test_each_activity_runs(name):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("name", "steps"), STEPS.items())
-def test_memory_stays_flat(name, steps, request):
-    if name == "native_functions":
-        reason = "each compilation leaves about 2 KB, most of it in llvmlite's pass builder, and one block of Python's"
-        request.applymarker(pytest.mark.xfail(reason=reason, raises=AssertionError))
+def test_memory_stays_flat(name, steps):
     source = f"from tests.soak import churn; print(churn.growth(churn.{name}, {steps}))"
     blocks, resident = json.loads(run_python(source, cwd=Path(__file__).parents[2], timeout=None))
     # A leak of one object a step would be ten times this. The allocators' arenas come and go a megabyte at a time.

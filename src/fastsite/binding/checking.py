@@ -6,20 +6,20 @@ from collections.abc import Callable
 from typing import Any
 
 from .._explain import name_of
-from .._fastsite import Binder, BindingError, Call, Function, Rule
+from .._fastsite import Binder, BindingError, Call, Function, Guard, Rule
 from .sameness import Likeness
 
 __guest_helpers__ = True
 
 
 def checked_rule(bind: Callable[[Call], Rule], call: Call, author: str) -> Rule:
-    """The rule for the call, with a target that first asks `bind` what it would say now."""
+    """The rule for the call, with a last test in its guard that asks `bind` what it would say now."""
     rule = bind(call)
     if not isinstance(rule, Rule):
         return rule  # The site reports it.
     static_types, unstable, first_call = call.static_types, call.unstable, _describe_call(call)
 
-    def check_and_run(*args: Any, **kwargs: Any) -> Any:
+    def bound_alike(*args: Any, **kwargs: Any) -> bool:
         again = Call(args, kwargs, static_types=static_types, unstable=unstable)
         fresh = bind(again)
         if not isinstance(fresh, Rule) or not Likeness()(rule.target, fresh.target):
@@ -29,10 +29,10 @@ def checked_rule(bind: Callable[[Call], Rule], call: Call, author: str) -> Rule:
                 f"  bound for {first_call}: {_describe_target(rule.target)}\n"
                 f"  but for {_describe_call(again)}: {_describe_target(getattr(fresh, 'target', fresh))}"
             )
-        return rule.target(*args, **kwargs)
+        return True
 
-    check_and_run.__qualname__ = f"checked({name_of(rule.target)})"
-    return Rule(rule.guard, check_and_run)
+    bound_alike.__qualname__ = "bound alike"
+    return Rule(rule.guard & Guard.test(bound_alike), rule.target, weak=rule.weak, keeper=rule.keeper)
 
 
 def _describe_call(call: Call) -> str:

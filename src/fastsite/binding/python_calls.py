@@ -37,7 +37,10 @@ def _bound_to(callee: object, receiver: object) -> object:
 def _past_dispatcher(request: Request, target: MetaObject, args: tuple[MetaObject, ...]) -> object:
     """An overloaded function is itself a site, and this one can take over its rule."""
     binding = request._binding
-    if request.unstable or tuple([each.expression for each in (target, *args)]) != binding.parameters:
+    # The checking mode would take the change from the general rule to the overload for a fault.
+    if request.unstable or request.language.checking:
+        return None
+    if tuple([each.expression for each in (target, *args)]) != binding.parameters:
         return None
     rule = CallSite.rule_as_callee(target.value, *binding.call.args[1:], **binding.call.kwargs)
     if rule is None:

@@ -16,6 +16,7 @@ from .layout import L
 from .loops import Header, Outlines
 from .running_ahead import RunAhead
 from .study import Study
+from .text import KERNEL_VARIABLE
 from .translator import Translator
 from .values import NUMBER_KINDS, UNSET, State, Value
 
@@ -28,7 +29,7 @@ class KernelTranslator(Translator):
     def _variable(self, kind: str, *name: Hashable) -> str:
         """A place on the stack, which LLVM turns into registers. A loop has several ways in, and this saves phis."""
         if name not in self._variables:
-            self._variables[name] = f"%kernel{len(self._variables)}"
+            self._variables[name] = f"{KERNEL_VARIABLE}{len(self._variables)}"
             self.first.lines.insert(0, f"{self._variables[name]} = alloca {kind}")
         return self._variables[name]
 

@@ -18,12 +18,16 @@ from llvmlite.binding import ffi
 from ..._fastsite import claim_right_of_way
 from . import turns
 from .engine import Effort
-from .text import LOOPS_FOLLOW
+from .text import KERNEL_VARIABLE, LOOPS_FOLLOW
 
 # A linker keeps the name and the tables of each library that it has unloaded, until it is itself disposed of.
 LIBRARIES_PER_LINKER = 32
 # A draft of so many characters takes about a switch interval.
 LONG_DRAFT = 150_000
+# llvmlite loses 1.5 KB with each pass builder, and one cannot serve twice. After so many, only kernels get passes.
+# Other code is up to a tenth slower without them.
+MOST_PASS_BUILDERS = 4000
+_pass_builders = count()
 
 binding.initialize_native_target()
 binding.initialize_native_asmprinter()
@@ -85,6 +89,8 @@ def _long_call(text: str, effort: Effort) -> Iterator[None]:
 
 def _run_passes(module: Any, text: str, effort: Effort, vectorize: bool = False) -> None:
     module.verify()
+    if next(_pass_builders) >= MOST_PASS_BUILDERS and not vectorize and KERNEL_VARIABLE not in text:
+        return
     with ExitStack() as stack:
         options = stack.enter_context(binding.create_pipeline_tuning_options(1))
         options.loop_vectorization = options.loop_interleaving = True

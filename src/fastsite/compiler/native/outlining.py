@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 
-from .text import Block, Text
+from .text import KERNEL_VARIABLE, Block, Text
 
 # Each operand comes after its type, or after another operand of that type.
 _TYPE_OR_NAME = re.compile(r"\b(i\d+|ptr|double|float)\b|(%v\d+)")
-_READS_VARIABLE = re.compile(r"= load \w+, ptr %kernel\d+$")
+_READS_VARIABLE = re.compile(rf"= load \w+, ptr {KERNEL_VARIABLE}\d+$")
 
 
 def outline(t: Text, before: Block, top: Block, after: Block, results: dict[str, str]) -> None:

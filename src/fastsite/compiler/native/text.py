@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 TRUE, FALSE = "true", "false"
+KERNEL_VARIABLE = "%kernel"
 LOOPS_FOLLOW = "; A second module: the loops to vectorize"
 _WEIGHTS = {True: ", !prof !0", False: ", !prof !1", None: ""}
 _METADATA = '!0 = !{!"branch_weights", i32 2000, i32 1}\n!1 = !{!"branch_weights", i32 1, i32 2000}\n'
