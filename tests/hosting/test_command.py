@@ -163,3 +163,21 @@ def test_running_a_script_loads_nothing_heavy():
     )
     with_file = fastsite("run", "/dev/stdin", input=program) if os.name == "posix" else pytest.skip("needs /dev/stdin")
     assert with_file == (0, "[]\n", "")
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs SIGALRM")
+@pytest.mark.parametrize("text", ["import time; time.sleep(100)", "import asyncio; asyncio.run(asyncio.sleep(100))"])
+def test_a_timeout_ends_a_program_that_is_blocked(text):
+    done = subprocess.run([*COMMAND, "run", "--timeout", "0.3", "-c", text], capture_output=True, text=True, timeout=60)
+    assert done.returncode == 1 and "LimitExceeded" in done.stderr
+
+
+def test_a_file_without_a_command_gets_a_hint(capsys):
+    assert main([__file__]) == 2
+    assert capsys.readouterr().err == f"fastsite: to run a file: fastsite run {__file__}\n"
+
+
+def test_a_wrong_setting_in_the_environment_is_a_usage_error():
+    environment = os.environ | {"FASTSITE_TIER": "jit"}
+    done = subprocess.run([*COMMAND, "run", "-c", "1"], capture_output=True, text=True, env=environment)
+    assert (done.returncode, done.stderr.partition(" must be ")[0]) == (2, "fastsite: FASTSITE_TIER")

@@ -130,3 +130,17 @@ def test_the_example(arguments):
     done = subprocess.run([sys.executable, example, *arguments], capture_output=True, text=True, timeout=300)
     expected = ["a path of length 5000.0", "numbers up to 999", "numbers up to 2.5"]
     assert done.stdout.splitlines() == expected, done.stderr
+
+
+@pytest.mark.parametrize("method", multiprocessing.get_all_start_methods())
+def test_a_worker_returns_a_closure_of_the_main_script(method, tmp_path):
+    (tmp_path / "script.py").write_text(f"""
+import multiprocessing, fastsite as fs
+SCALE = 10
+def make(n):
+    return fs.compile(lambda x: x * SCALE + n)
+if __name__ == "__main__":
+    with multiprocessing.get_context({method!r}).Pool(1) as pool:
+        print(pool.apply(make, (2,))(1))
+""")
+    assert subprocess.check_output([sys.executable, tmp_path / "script.py"], text=True, timeout=120) == "12\n"

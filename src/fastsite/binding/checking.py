@@ -21,8 +21,12 @@ def checked_rule(bind: Callable[[Call], Rule], call: Call, author: str) -> Rule:
 
     def bound_alike(*args: Any, **kwargs: Any) -> bool:
         again = Call(args, kwargs, static_types=static_types, unstable=unstable)
-        fresh = bind(again)
-        if not isinstance(fresh, Rule) or not Likeness()(rule.target, fresh.target):
+        try:
+            fresh = bind(again)
+            is_alike = isinstance(fresh, Rule) and Likeness()(rule.target, fresh.target)
+        except RecursionError:
+            return True  # The guest is near the end of its stack, and must meet that in its own words.
+        if not is_alike:
             raise BindingError(
                 f"{author} made a rule whose guard is too weak\n"
                 f"  the guard: {rule.guard!r}\n"

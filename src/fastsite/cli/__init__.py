@@ -6,11 +6,17 @@ import os
 import sys
 from collections.abc import Sequence
 
+USAGE_STATUS = 2
 _BROKEN_PIPE_STATUS = 141  # what a shell reports for SIGPIPE
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    from .running import USAGE_STATUS, UsageError, run
+    try:
+        from ..compiler.tiering import settings  # noqa: F401  (which reads the environment)
+    except ValueError as error:
+        print(f"fastsite: {error}", file=sys.stderr)
+        return USAGE_STATUS
+    from .running import UsageError, run
 
     argv = list(sys.argv[1:] if argv is None else argv)
     try:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import argparse
+import os
 
 from .. import __version__
 from ..compiler.tiering.settings import TIERS
 from ..hosting import ScriptRuntime
-from .running import run
+from .running import UsageError, run
 
 _EPILOG = """\
 examples:
@@ -71,6 +72,8 @@ def _seconds(text: str) -> float:
 
 
 def dispatch(argv: list[str]) -> int:
+    if argv and os.path.isfile(argv[0]) and os.path.splitext(argv[0])[1]:
+        raise UsageError(f"to run a file: fastsite run {argv[0]}")
     options = _parser().parse_args(argv)
     if options.command == "languages":
         return _list_languages()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import sys
+import traceback
 from collections.abc import Callable
 from importlib.util import find_spec
 from itertools import count
@@ -11,7 +12,8 @@ from typing import Any
 
 from .. import __version__
 from ..hosting import Code, Engine, ScriptError, ScriptExit, ScriptRuntime, Source
-from .running import USAGE_STATUS, UsageError, find_engine, open_runtime
+from . import USAGE_STATUS
+from .running import UsageError, find_engine, open_runtime
 
 COMMANDS = {
     ":lang": "NAME   switch language, and keep the variables; alone, list the languages",
@@ -47,7 +49,10 @@ class Console:
         return f"{self.engine.name}> " if is_first_line else f"{'.' * len(self.engine.name)}. "
 
     def is_complete(self, text: str) -> bool:
-        return is_command(text) or not text.strip() or self.engine.is_complete(text)
+        try:
+            return is_command(text) or not text.strip() or self.engine.is_complete(text)
+        except Exception:
+            return True  # so that `submit` meets the engine's fault, and shows it
 
     def submit(self, text: str) -> None:
         try:
@@ -66,6 +71,12 @@ class Console:
             if not sys.stdin.isatty():
                 raise
             self.engine.report(self.engine.describe_error(interruption))
+        except (EOFError, BrokenPipeError):
+            raise
+        except Exception:
+            sys.stdout.flush()
+            print(f"The {self.engine.name} engine has failed:\n{traceback.format_exc()}", end="", file=sys.stderr)
+            self.status = 1
         sys.stdout.flush()
 
     def _evaluate(self, text: str) -> None:

@@ -10,8 +10,6 @@ from typing import Any
 from ..compiler.tiering.settings import configure
 from ..hosting import Code, Engine, ScriptError, ScriptExit, ScriptRuntime, Source, UnknownLanguage
 
-USAGE_STATUS = 2
-
 
 class UsageError(Exception):
     """The command line asks for something that cannot be done."""
@@ -84,10 +82,17 @@ def run(
             print(explanation(code))
 
 
+def _execute_with_alarm(code: Code, scope: Mapping[str, Any]) -> Any:
+    from .alarm import alarm
+
+    with alarm(code.engine.runtime.timeout or 0):
+        return code.execute(scope)
+
+
 def _execute(code: Code, scope: Mapping[str, Any]) -> int:
     engine = code.engine
     try:
-        value = code.execute(scope)
+        value = code.execute(scope) if engine.runtime.timeout is None else _execute_with_alarm(code, scope)
         if engine.prints_result:
             print(engine.run(engine.format_value, value))
     except ScriptExit as error:

@@ -358,7 +358,8 @@ class Dynamic(Node):
 
     def check(self) -> builtins.type:
         if not isinstance(self.binder, Binder):
-            raise TypeError(f"a dynamic node needs an instance of a Binder subclass, not {self.binder!r}")
+            wanted = "an instance of a Binder subclass, such as language.binder(message) gives"
+            raise TypeError(f"a dynamic node needs {wanted}, not {self.binder!r}")
         check_arguments(self.arguments)
         return object
 

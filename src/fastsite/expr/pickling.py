@@ -97,8 +97,11 @@ class PickledGlobals:
     def of(cls, mapping: Any) -> Any:
         """Any other mapping stands for itself."""
         name = mapping.get("__name__") if isinstance(mapping, dict) else None
-        is_module = isinstance(name, str) and getattr(sys.modules.get(name), "__dict__", None) is mapping
-        return cls._by_name.setdefault(str(name), cls(str(name))) if is_module else mapping
+        if not isinstance(name, str) or name not in sys.modules:
+            return mapping
+        # A spawned worker runs the main script under this name, and then gives its module a copy of the globals.
+        is_module = name == "__mp_main__" or getattr(sys.modules[name], "__dict__", None) is mapping
+        return cls._by_name.setdefault(name, cls(name)) if is_module else mapping
 
     def __reduce__(self) -> tuple[Any, ...]:
         if not is_copied(self.name):

@@ -91,6 +91,9 @@ class Engine:
     def make_code(self, source: Source) -> Code:
         """Override this to return a subclass of `Code`."""
         tree = self.translate(source)
+        if not isinstance(tree, Node):
+            advice = "raise it" if isinstance(tree, Exception) else "it must return a tree"
+            raise TypeError(f"{type(self).__qualname__}.translate() returned {tree!r}: {advice}")
         is_program = isinstance(tree, Lambda) and tree.name != "<lambda>" and not tree.parameters
         program = tree if is_program else Lambda((), tree, "<script>", span=Span(source.name, 1))
         return Code(self, source, self.compile_tree(program))

@@ -39,6 +39,9 @@ def installed(name: str) -> type[Engine] | None:
 def checked(engine: object, what: str) -> type[Engine]:
     if not (isinstance(engine, type) and issubclass(engine, Engine) and isinstance(getattr(engine, "name", 0), str)):
         raise TypeError(f"{what} must be a subclass of fastsite.hosting.Engine that has a name, not {engine!r}")
+    if isinstance(engine.extensions, str) or not all(str(each).startswith(".") for each in engine.extensions):
+        example = f".{engine.name.lower()}"
+        raise TypeError(f"the extensions of {what} must be a tuple such as {(example,)}, not {engine.extensions!r}")
     return engine
 
 

@@ -131,7 +131,7 @@ class ScriptRuntime(RuntimeBase):
         key = name.lower()
         if key.startswith("."):
             every = chain(list(self._registered.values()), registry.candidates(key))
-            cls = next((each for each in every if key in each.extensions), None)
+            cls = next((each for each in every if key in map(str.lower, each.extensions)), None)
         else:
             cls = self._registered.get(key) or registry.installed(key)
         if cls is None:

@@ -128,6 +128,8 @@ class FunctionTranslator(ImportTranslator):
         first, iterator = node.generators[0], E.Parameter(".0")
 
         def build(translator: Self) -> list[E.Node]:
+            translator.first_parameter = iterator  # which is what CPython gives to `super()`
+
             def produce() -> E.Node:
                 if not isinstance(node.elt, ast.Starred):
                     return translator.at(node.elt, E.Yield(translator.visit(node.elt)))

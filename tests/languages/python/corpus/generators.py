@@ -80,6 +80,17 @@ middle = link(link(leaf))
 top = link(link(middle))
 print([next(each, "ended") for each in (top, top, leaf, top, middle, top, leaf, top, middle, middle, top, top, top)])
 
+# %% super() in a generator expression takes its iterator for the instance
+class Base:
+    def total(self):
+        return sum(super().total() for _ in range(2))
+
+
+try:
+    Base().total()
+except TypeError as error:
+    print(error)
+
 # %% a chain of awaits
 import types
 
