@@ -16,6 +16,8 @@ cdef extern from "Python.h":
     bint is_exception_class "PyExceptionClass_Check"(object)
     bint exception_matches "PyErr_GivenExceptionMatches"(object, object)
 
+cdef str HELPERS_MARK = "__guest_helpers__"
+
 
 cdef int raise_unset(Frame* frame, int number, bint in_closure) except -1:
     raise ask_code(frame, "unset_error", (number, in_closure))
@@ -97,7 +99,9 @@ cdef int drop_hidden_entries(object error) except -1:
 
 
 cdef inline bint are_helpers(object globals) except -1:
-    return (<dict>globals).get("__guest_helpers__") is True
+    if layouts_are_known and fs_dict_surely_lacks(<PyObject*>globals, <PyObject*>HELPERS_MARK):
+        return False
+    return (<dict>globals).get(HELPERS_MARK) is True
 
 
 cdef object reworded_overflow(Frame* frame, object error):

@@ -41,8 +41,12 @@ cdef inline bint has_fallback(Frame* frame) noexcept:
     return place_of(frame).fallback >= 0
 
 
-cdef inline bint trusts_shortcut(Frame* frame) noexcept:
-    return (<Binder>(<Code>frame.body.code).binders[place_of(frame).fallback]).is_trusting
+cdef inline bint distrusts(Frame* frame, Instruction* pc) noexcept:
+    """Whether the instruction is a shortcut whose binder wants to see every unusual case."""
+    if likely(not some_binder_distrusts):
+        return False
+    cdef int number = frame.body.places[pc - frame.body.start].fallback
+    return number >= 0 and not (<Binder>(<Code>frame.body.code).binders[number]).is_trusting
 
 
 cdef inline bint must_fall_back(Frame* frame, Instruction* pc, Row* row) noexcept:
@@ -52,7 +56,7 @@ cdef inline bint must_fall_back(Frame* frame, Instruction* pc, Row* row) noexcep
         return True
     if row.helper == <void*>do_call and is_pointer(word_at(frame, pc.b)[0]) and is_callable(object_in(frame, pc.b)):
         return False
-    return not trusts_shortcut(frame)
+    return distrusts(frame, pc)
 
 
 cdef inline object fallback_site(Frame* frame):

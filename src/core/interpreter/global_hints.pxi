@@ -1,6 +1,10 @@
 # The short way to a global variable. The instruction keeps a hint of where dicts have it, which needs no invalidation,
 # so one code serves any number of scopes.
 
+cdef extern from "Python.h":
+    int store_in_dict "PyDict_SetItem"(PyObject* table, PyObject* key, PyObject* value)
+
+
 cdef void learn_global(Frame* frame, Instruction* pc) noexcept:
     cdef PyObject* namespace = globals_of(frame)
     cdef PyObject* builtins = <PyObject*>(<Function>frame.function).builtins
@@ -44,10 +48,19 @@ cdef inline PyObject* globals_of(Frame* frame) noexcept:
 
 cdef inline bint store_known_global(Frame* frame, Instruction* pc) noexcept:
     cdef PyObject** place = place_of_global(frame, pc)
-    if place == NULL or not fs_dict_takes_quiet_writes(globals_of(frame)):
+    if place == NULL:
         return False
     frame.pc = pc
-    return store_word(frame, pc.c, pc.consumes & CONSUMES_C, place)
+    if likely(fs_dict_takes_quiet_writes(globals_of(frame))):
+        return store_word(frame, pc.c, pc.consumes & CONSUMES_C, place)
+    cdef PyObject* box = take_boxed(frame, pc.c, False, NULL)
+    cdef bint is_stored = box != NULL and store_in_dict(globals_of(frame), object_in(frame, pc.b), box) == 0
+    xdecref(box)
+    if is_stored:
+        drop_pair(frame, pc)
+    else:
+        clear_error()
+    return is_stored
 
 
 def global_hint(Code code not None, int index, /) -> tuple[int, int] | None:

@@ -106,7 +106,7 @@ cdef void learn_member(Frame* frame, Instruction* pc) noexcept:
         pass
     elif writes:
         # A new attribute may be an extension property's to take.
-        if not has_fallback(frame) or trusts_shortcut(frame):
+        if not distrusts(frame, pc):
             search_for_writing(&memo, cls, pointer_in(name))
     else:
         search_for_reading(&memo, cls, pointer_in(owner), pointer_in(name))

@@ -118,6 +118,8 @@ cdef inline Instruction* run_one(Machine* machine, Frame* frame, Instruction* pc
         return finish(frame, pc, new_ref(place_of_global(frame, pc)[0]))
     elif handler == DO_LOAD_BUILTIN and place_of_builtin(frame, pc) != NULL:
         return finish(frame, pc, new_ref(place_of_builtin(frame, pc)[0]))
+    elif handler == DO_STORE_GLOBAL and store_known_global(frame, pc):
+        return pc + 1
     elif handler == DO_QUIET_HELPER:
         return (<FrameHelper>row.helper)(machine, frame, pc)
     elif handler == DO_OPERATE and may_operate_directly(frame, pc):

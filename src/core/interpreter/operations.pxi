@@ -241,8 +241,8 @@ cdef int define_operations() except -1:
     on_objects("raise_from", b"oo", <void*>raise_exception_from)
     on_objects("reraise", b"o", <void*>reraise_exception)
     on_objects("catches", b"Ioo", <void*>catches)
-    on_frame("enter_handler", b"Oo", <void*>do_enter_handler)  # sets sys.exception(), and gives the one before
-    on_frame("leave_handler", b"o", <void*>do_leave_handler)
+    on_frame("enter_handler", b"Oo", <void*>do_enter_handler, DO_QUIET_HELPER)  # swaps sys.exception()
+    on_frame("leave_handler", b"o", <void*>do_leave_handler, DO_QUIET_HELPER)
 
     # Generators and coroutines.
     on_frame("start", b"n", <void*>do_start)  # returns the frame, as the GeneratorKind n

@@ -83,7 +83,7 @@ cdef inline bint is_mixed(Frame* frame, Instruction* pc) noexcept:
     """Whether a primitive has missed where three kinds of operand come, so that the general rule is cheaper for now."""
     cdef uint32_t seen = place_of(frame).seen
     seen &= seen - 1
-    if FS_FREE_THREADED or not seen & (seen - 1) or pc.handler in (DO_OPERATE, DO_SUBSCRIPT) or some_binder_distrusts:
+    if FS_FREE_THREADED or not seen & (seen - 1) or pc.handler in (DO_OPERATE, DO_SUBSCRIPT) or distrusts(frame, pc):
         return False
     # Only a primitive appends to a string in place.
     return pc.a != pc.b and is_pointer(word_at(frame, pc.b)[0]) and not (
@@ -96,7 +96,7 @@ cdef inline bint may_operate_directly(Frame* frame, Instruction* pc) noexcept:
     cdef Word left = word_at(frame, pc.b)[0], right = word_at(frame, pc.c)[0]
     if not FS_FREE_THREADED:
         pc.searches -= 1
-    if unlikely(not FS_FREE_THREADED and pc.searches == 0 or some_binder_distrusts or not is_pointer(left)):
+    if unlikely(not FS_FREE_THREADED and pc.searches == 0 or distrusts(frame, pc) or not is_pointer(left)):
         return False
     return is_known_plain(type_of(pointer_in(left))) and (
         not is_pointer(right) or is_known_plain(type_of(pointer_in(right)))

@@ -18,24 +18,37 @@ cdef tuple NOTED_CLASSES = (
     object, "own equality", "long int", "array.array", "collections.deque", int, float, str, list, tuple, dict, bool,
     type(None), range, enumerate, set, frozenset, slice, bytes, bytearray, complex,
 )
+# The address of an immutable class, above how it is noted. A stale one only makes machine code guess wrong.
+cdef uint64_t[64] NOTED_LATELY
 # By their hashes, the names of the global variables that have been given a second value.
 cdef uint8_t[REBOUND_NAME_MASK + 1] REBOUND_NAMES
 
 
 cdef inline int noted_as(PyObject* obj) noexcept:
     cdef PyTypeObject* cls = type_of(obj)
+    if cls == <PyTypeObject*>int:
+        return NOTED_INT if read_long_int(obj) != INT64_MIN else NOTED_LONG_INT
+    if not class_slots(cls).tp_flags & Py_TPFLAGS_IMMUTABLETYPE:
+        return noted_by_equality(cls)
+    cdef uint64_t* lately = &NOTED_LATELY[<uintptr_t>cls * 0x9E3779B97F4A7C15ULL >> 58]
+    if unlikely(lately[0] >> 8 != <uintptr_t>cls):
+        lately[0] = <uint64_t><uintptr_t>cls << 8 | noted_built_in(cls)
+    return <uint8_t>lately[0]
+
+
+@cython.callspec("Py_NO_INLINE")
+cdef int noted_built_in(PyTypeObject* cls) noexcept:
     cdef int index
-    if class_slots(cls).tp_flags & Py_TPFLAGS_IMMUTABLETYPE:
-        if cls == <PyTypeObject*>int:
-            return NOTED_INT if read_long_int(obj) != INT64_MIN else NOTED_LONG_INT
-        for index in range(NOTED_FLOAT, tuple_size(<PyObject*>NOTED_CLASSES)):
-            if tuple_item(<PyObject*>NOTED_CLASSES, index) == <PyObject*>cls:
-                return index
-        # The core does not import these.
-        if strcmp(class_name(cls), b"array.array") == 0:
-            return NOTED_ARRAY
-        if strcmp(class_name(cls), b"collections.deque") == 0:
-            return NOTED_DEQUE
+    for index in range(NOTED_FLOAT, tuple_size(<PyObject*>NOTED_CLASSES)):
+        if tuple_item(<PyObject*>NOTED_CLASSES, index) == <PyObject*>cls:
+            return index
+    # The core does not import these.
+    if strcmp(class_name(cls), b"array.array") == 0:
+        return NOTED_ARRAY
+    return NOTED_DEQUE if strcmp(class_name(cls), b"collections.deque") == 0 else noted_by_equality(cls)
+
+
+cdef inline int noted_by_equality(PyTypeObject* cls) noexcept:
     return NOTED_OBJECT if fs_compares_by_identity(cls) else NOTED_OWN_EQUALITY
 
 
