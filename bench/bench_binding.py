@@ -4,6 +4,7 @@ import gc
 import operator
 import time
 import tracemalloc
+from collections import deque
 from types import SimpleNamespace
 
 import pytest
@@ -72,7 +73,11 @@ def test_member_in_a_tree(race, case, storage, count):
 def test_python_method_in_a_tree(race, count):
     statement, body = MEMBER_CASES["call"]
     inputs = instances(count)
-    race({"fastsite": tree_loop(body, inputs), "CPython": loop(statement, inputs)}, target_for(count), per=CALLS)
+    sides = {"fastsite": tree_loop(body, inputs), "CPython": loop(statement, inputs)}
+    # What CPython's own C code needs to call the methods, with no look-up and no loop of bytecode.
+    methods = [type(each).method for each in inputs]
+    sides["(calls from C)"] = lambda: deque(map(operator.call, methods, inputs), 0)
+    race(sides, target_for(count), per=CALLS)
 
 
 OPERATOR_CASES = {

@@ -79,6 +79,9 @@ def test_references(race, case, size):
         name: side(BULK_CASES[case], times_for(size), make=make, xs=make(items), ys=make(items), items=items)
         for name, make in (("fastsite", fs.Vector[str]), ("list", list))
     }
+    if case == "iterate_into_list":
+        # The least for anything but a list or a tuple, which CPython copies without an iterator.
+        sides["(a list's iterator)"] = side("list(iter(xs))", times_for(size), xs=items)
     race(sides, {"list": 1 / 1.5}, per=size * times_for(size), rounds=3 if case == "sort" else 7)
 
 

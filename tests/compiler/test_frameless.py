@@ -40,6 +40,7 @@ CASES = {
     "ne": (E.ne(a, b), operator.ne, TEXTS, TEXTS),
     "lt": (E.lt(a, b), operator.lt, TEXTS, TEXTS),
     "startswith": (E.call(str.startswith, a, b), str.startswith, [*TEXTS, 1], [*TEXTS, ("a",)]),
+    "method": (E.call_method(a, "startswith", b), lambda a, b: a.startswith(b), [*TEXTS[:9], b"b", 1], [*TEXTS, 1]),
     "endswith": (E.call(str.endswith, a, b), str.endswith, TEXTS, [*TEXTS, 1]),
     "contains": (E.contains(a, b), operator.contains, CONTAINERS + ITEMS, ITEMS),
     "abs": (E.call(abs, a), lambda a, b: abs(a), ITEMS, [0]),

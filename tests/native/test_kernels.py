@@ -9,7 +9,7 @@ import fastsite as fs
 from fastsite.compiler.native import kernel_translator, running_ahead
 
 from .functions import summing
-from .support import failures
+from .support import compile_code, failures
 
 ITEMS = [fs.int64, fs.int64, fs.int32, fs.uint8, fs.float64]
 
@@ -114,6 +114,17 @@ def test_a_loop_may_step_by_a_variable(step, count):
         assert sum(xs) == count
     else:
         pytest.raises(count, mark, xs, step)
+
+
+def test_a_draft_has_the_loops_that_are_vectorized_later():
+    scale = compiled(SCALE, fs.int64, wrapping=True, tier="interpret")
+    xs, ys = fs.Array[fs.int64](range(70_000)), fs.Array[fs.int64](range(70_000))
+    compile_code(scale.code, draft=True)
+    scale(xs, ys)
+    scale.code.native_versions[-1].refine(scale.code)
+    scale(ys, xs)
+    assert list(xs) == list(range(0, 630_000, 9))
+    assert (failures(scale), " x i64>" in scale.code.machine_code.optimized()) == (0, True)
 
 
 def test_only_kernels_get_passes_once_llvmlite_has_lost_enough_memory(monkeypatch):

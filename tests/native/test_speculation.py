@@ -171,6 +171,16 @@ def test_small_callees_need_no_frame_and_no_helper():
 
 
 @in_line
+@pytest.mark.parametrize(("calls", "is_inlined"), [(3, False), (2_000_000, True)])
+def test_a_draft_inlines_a_long_callee_only_if_it_is_hot(calls, is_inlined):
+    steps = "".join(f"    x = x % 7 + {number}\n" for number in range(10))
+    names = module(f"def long(x):\n{steps}    return x\ndef f(n):\n    for x in range(n): y = long(x)\n    return y")
+    expected = names["f"](calls) and names["f"](3)
+    compile_code(names["f"].code, draft=True)
+    assert ("@sure_frame" not in names["f"].code.machine_code.text, names["f"](3)) == (is_inlined, expected)
+
+
+@in_line
 def test_an_error_in_an_inlined_callee_has_its_frames():
     f = train(module(definition("return Base(n).total()"))["f"], (1, None))
     with pytest.raises(TypeError) as raised:
