@@ -24,6 +24,13 @@ cdef extern from "Python.h":
     void set_reference_count "Py_SET_REFCNT"(PyObject*, Py_ssize_t)
     bint is_class "PyType_Check"(PyObject*)
     bint is_function "PyFunction_Check"(PyObject*)
+    bint is_subtype "PyType_IsSubtype"(PyTypeObject*, PyTypeObject*)
+    PyObject* class_member "_PyType_Lookup"(PyTypeObject*, PyObject* name)
+    PyObject* raise_no_memory "PyErr_NoMemory"()
+    PyObject* new_float "PyFloat_FromDouble"(double)
+    double float_value "PyFloat_AS_DOUBLE"(PyObject*)
+    PyObject* concatenate_strs "PyUnicode_Concat"(PyObject*, PyObject*)
+    int order_of_strs "PyUnicode_Compare"(PyObject*, PyObject*)
     Py_ssize_t tuple_size "PyTuple_GET_SIZE"(PyObject*)
     PyObject* tuple_item "PyTuple_GET_ITEM"(PyObject*, Py_ssize_t)
 

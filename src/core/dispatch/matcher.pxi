@@ -5,9 +5,6 @@ from cpython.object cimport PyObject_IsSubclass
 
 from _collections_abc import Collection, Iterator
 
-cdef extern from "Python.h":
-    bint is_subtype "PyType_IsSubtype"(PyTypeObject*, PyTypeObject*)
-
 
 cdef enum Verdict:
     VERDICT_NO

@@ -16,7 +16,6 @@ from libc.string cimport strcmp
 cdef extern from "Python.h":
     PyObject* Py_False
     PyObject* new_unsigned_box "PyLong_FromUnsignedLongLong"(unsigned long long)
-    PyObject* new_float_box "PyFloat_FromDouble"(double)
 
 # How a type is stored. The C API publishes these numbers.
 cdef enum ValueKind:
@@ -176,7 +175,7 @@ cdef inline PyObject* new_scalar_box(ValueKind kind, Scalar value) noexcept:
         return new_unsigned_box(value.u)
     if kind == KIND_BOOLEAN:
         return new_ref(Py_True if value.i else Py_False)
-    return new_float_box(value.f)
+    return new_float(value.f)
 
 
 cdef inline object box_scalar(ValueKind kind, Scalar value):

@@ -2,9 +2,6 @@
 
 from cpython.object cimport Py_TPFLAGS_HEAPTYPE, PyObject_IsInstance, PyObject_IsSubclass
 
-cdef extern from "Python.h":
-    bint is_subtype "PyType_IsSubtype"(PyTypeObject*, PyTypeObject*)
-
 cdef object ABC_META = __import__("abc").ABCMeta
 
 

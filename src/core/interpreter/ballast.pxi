@@ -7,7 +7,6 @@ from libc.stdlib cimport free, malloc
 cdef extern from "Python.h":
     void Py_FatalError(const char*)
     int PyThreadState_SetAsyncExc(unsigned long thread, PyObject* error)
-    unsigned long PyThread_get_thread_ident()
 
 cdef enum:
     BALLAST_PIECES = 16
@@ -45,4 +44,4 @@ cdef void drop_ballast() noexcept:
     fs_store(&ballast[count - 1], NULL)
     fs_end_reorder()
     clear_error()
-    PyThreadState_SetAsyncExc(PyThread_get_thread_ident(), <PyObject*>MemoryError)
+    PyThreadState_SetAsyncExc(thread_identity(), <PyObject*>MemoryError)

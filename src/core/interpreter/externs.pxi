@@ -31,9 +31,7 @@ cdef extern from "Python.h":
     bint is_exact_tuple "PyTuple_CheckExact"(PyObject*)
     bint is_bound_method "PyMethod_Check"(PyObject*)
     bint is_exception "PyExceptionInstance_Check"(PyObject*)
-    double float_value "PyFloat_AS_DOUBLE"(PyObject*)
     PyObject* new_slice "PySlice_New"(PyObject*, PyObject*, PyObject*)
-    PyObject* new_float "PyFloat_FromDouble"(double)
     object new_bound_method "PyMethod_New"(object function, object receiver)
     PyObject* method_function "PyMethod_GET_FUNCTION"(PyObject*)
     PyObject* method_receiver "PyMethod_GET_SELF"(PyObject*)
@@ -44,7 +42,6 @@ cdef extern from "Python.h":
     PyObject* pending_error "PyErr_Occurred"()
     bint error_matches "PyErr_ExceptionMatches"(PyObject*)
     void clear_error "PyErr_Clear"()
-    PyObject* raise_no_memory "PyErr_NoMemory"()
     void report_unraisable "PyErr_WriteUnraisable"(PyObject*)
     # Returns 1 when the iterator yielded, and 0 when it returned.
     int send_to_iterator "PyIter_Send"(PyObject*, PyObject* sent, PyObject** result) except -1

@@ -4,9 +4,6 @@
 cdef enum:
     PLAIN_TAG_MASK = 1023
 
-cdef extern from "Python.h":
-    PyObject* class_member "_PyType_Lookup"(PyTypeObject*, PyObject* name)
-
 cdef str META_OBJECT_NAME = "__meta_object__"
 # The version tags of classes that were found to have no `__meta_object__`. Zero, which is no tag, must not be found.
 cdef uint32_t[PLAIN_TAG_MASK + 1] PLAIN_TAGS

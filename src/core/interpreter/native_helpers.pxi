@@ -8,9 +8,6 @@ cdef extern from "Python.h":
     PyObject* new_tuple "PyTuple_New"(Py_ssize_t)
     bint disable_collector "PyGC_Disable"()
     bint enable_collector "PyGC_Enable"()
-    PyObject* item_of_dict "PyDict_GetItemWithError"(PyObject*, PyObject*)
-    int append_or_fail "PyList_Append"(PyObject*, PyObject*)
-    bint is_subclass "PyType_IsSubtype"(PyTypeObject*, PyTypeObject*)
     uint32_t str_character "PyUnicode_READ_CHAR"(PyObject*, Py_ssize_t)
 
 cdef extern from "interpreter/native_layout.h":
@@ -138,7 +135,7 @@ cdef int is_plainly_instance(PyObject* obj, PyObject* cls) noexcept:
     cdef PyTypeObject* own = type_of(obj)
     if type_of(cls) != &PyType_Type:
         return -1
-    if is_subclass(own, <PyTypeObject*>cls):
+    if is_subtype(own, <PyTypeObject*>cls):
         return 1
     if class_slots(own).tp_getattro != class_slots(<PyTypeObject*>object).tp_getattro:
         return -1
@@ -154,7 +151,7 @@ cdef PyObject* item_in_dict(PyObject* table, PyObject* key) noexcept:
 
 
 cdef bint make_room_in_list(PyObject* items) noexcept:
-    if append_or_fail(items, NONE_OBJECT) < 0:
+    if append_raw(items, NONE_OBJECT) < 0:
         clear_error()
         return False
     set_size(items, sequence_size(items) - 1)

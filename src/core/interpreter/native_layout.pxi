@@ -63,7 +63,6 @@ def native_layout() -> dict:
         unset=UNSET, tag_bits=TAG_BITS, tag_int=TAG_INT, tag_float=TAG_FLOAT, float_bias=FLOAT_BIAS,
         breaker_mask=fs_is_interrupted(&all_requests),
         instruction_size=sizeof(Instruction),
-        most_inlined_depth=MOST_INLINED_DEPTH,
         frame_size=sizeof(Frame),
         frame_function=between(&frame, &frame.function),
         frame_pc=between(&frame, &frame.pc),

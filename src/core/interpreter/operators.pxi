@@ -30,11 +30,9 @@ cdef extern from "compat.h":
     PyObject* fs_join_ascii(PyObject* left, PyObject* right, bint takes_left)
 
 cdef extern from "Python.h":
-    PyObject* concatenate_strs "PyUnicode_Concat"(PyObject*, PyObject*)
     bint is_compact_ascii "PyUnicode_IS_COMPACT_ASCII"(PyObject*)
     void append_str "PyUnicode_Append"(PyObject** left, PyObject* right)
     bint is_interned "PyUnicode_CHECK_INTERNED"(PyObject*)
-    int order_of_strs "PyUnicode_Compare"(PyObject*, PyObject*)
     PyObject* subscript_dict "PyDict_Type.tp_as_mapping->mp_subscript"(PyObject* table, PyObject* key)
 
 

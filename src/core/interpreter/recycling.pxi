@@ -8,7 +8,6 @@ cdef extern from "interpreter/native_layout.h":
 
 cdef extern from "Python.h":
     void _Py_Dealloc(PyObject*)
-    void track "PyObject_GC_Track"(PyObject*)
 
 cdef enum:
     POOL_SIZE = 32
@@ -79,5 +78,5 @@ cdef inline PyObject* recycled_list(Py_ssize_t size) noexcept:
         decref(items)
         return new_list(size)
     set_size(items, size)
-    track(items)
+    start_tracking(items)
     return items

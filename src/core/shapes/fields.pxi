@@ -1,7 +1,6 @@
 # The fields of a shaped object as Python code sees them: as a mapping, or as attributes.
 
 cdef extern from "Python.h":
-    PyObject* cached_class_member "_PyType_Lookup"(PyTypeObject*, object name)
     int set_attribute_generically "PyObject_GenericSetAttr"(object, object name, PyObject* value) except -1
 
 
@@ -63,7 +62,8 @@ let_collector_see_values(OpenShaped)
 
 cdef inline bint class_takes(object instance, object name) except -1:
     """Whether the class has a data descriptor, such as a property, under this name."""
-    if likely(cached_class_member(type_of(<PyObject*>instance), field_name(name)) == NULL):
+    name = field_name(name)
+    if likely(class_member(type_of(<PyObject*>instance), <PyObject*>name) == NULL):
         return False
     member = find_member(type(instance), name)
     return class_slots(type_of(<PyObject*>member)).tp_descr_set != NULL

@@ -3,7 +3,6 @@
 from libc.stdlib cimport calloc, free
 
 cdef extern from "Python.h":
-    int PyUnicode_Compare_raw "PyUnicode_Compare"(PyObject*, PyObject*)
     object PyMethod_New(object function, object receiver)
 
 
@@ -98,7 +97,7 @@ cdef bint have_same_keywords(PyObject* ours, PyObject* theirs) noexcept:
         return False
     for i in range(count):
         if tuple_item(ours, i) != tuple_item(theirs, i):
-            if not is_str(tuple_item(theirs, i)) or PyUnicode_Compare_raw(tuple_item(ours, i), tuple_item(theirs, i)):
+            if not is_str(tuple_item(theirs, i)) or order_of_strs(tuple_item(ours, i), tuple_item(theirs, i)):
                 return False
     return True
 

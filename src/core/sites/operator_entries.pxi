@@ -9,10 +9,7 @@ cdef extern from "Python.h":
     PyObject* add_objects "PyNumber_Add"(PyObject*, PyObject*)
     PyObject* subtract_objects "PyNumber_Subtract"(PyObject*, PyObject*)
     PyObject* multiply_objects "PyNumber_Multiply"(PyObject*, PyObject*)
-    PyObject* join_strings "PyUnicode_Concat"(PyObject*, PyObject*)
     PyObject* int_object "PyLong_FromLong"(long)
-    PyObject* float_object "PyFloat_FromDouble"(double)
-    double float_value "PyFloat_AS_DOUBLE"(PyObject*)
 
 
 cdef PyObject* enter_built_in(PyObject* callee, Arguments args, size_t nargsf, PyObject* kwnames) noexcept:
@@ -30,9 +27,9 @@ cdef inline PyObject* calculate(char op, PyObject* left, PyObject* right) noexce
             return int_object(<long>(a + b if op == c'+' else a - b))
         if type_of(left) == <PyTypeObject*>float:
             x, y = float_value(left), float_value(right)
-            return float_object(x + y if op == c'+' else x - y if op == c'-' else x * y)
+            return new_float(x + y if op == c'+' else x - y if op == c'-' else x * y)
         if op == c'+' and type_of(left) == <PyTypeObject*>str:
-            return join_strings(left, right)
+            return concatenate_strs(left, right)
     if op == c'+':
         return add_objects(left, right)
     return subtract_objects(left, right) if op == c'-' else multiply_objects(left, right)

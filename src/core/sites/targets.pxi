@@ -2,9 +2,6 @@
 
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 
-cdef extern from "Python.h":
-    PyObject* set_memory_error "PyErr_NoMemory"()
-
 cdef enum:
     SMALL_CALL = 8
 
@@ -33,7 +30,7 @@ cdef PyObject* call_with_receiver(
     if count >= SMALL_CALL:
         longer = <PyObject**>PyMem_Malloc((count + 1) * sizeof(PyObject*))
         if longer == NULL:
-            return set_memory_error()
+            return raise_no_memory()
     longer[0] = receiver
     for i in range(count):
         longer[i + 1] = args[i]
