@@ -6,6 +6,7 @@ It is made of generators only so that a `yield` in a tree can be a yield here.
 import math
 import operator
 import struct
+import sys
 
 import fastsite as fs
 from fastsite import expr as E
@@ -289,13 +290,11 @@ def evaluate_try(node, scope):
                     if handler.when is None or (yield from test(handler.when, inner)):
                         return (yield from evaluate(handler.body, inner, node.type))
             raise
-    except TooLarge:
-        node = E.Try(node.body, finally_=E.empty())
-        raise
     except (Exception, GeneratorExit):
         if node.fault is not None:
             yield from evaluate(node.fault, scope)
         raise
     finally:
-        if node.finally_ is not None:
+        # A jump in the block would hide that the tree is no use as a test.
+        if node.finally_ is not None and not isinstance(sys.exception(), TooLarge):
             yield from evaluate(node.finally_, scope)

@@ -7,6 +7,7 @@ import pytest
 import fastsite as fs
 from fastsite import expr as E
 from fastsite.messages import Binary
+from tests.compiler.reference import TooLarge, make_function
 from tests.support import FREE_THREADED
 
 x = E.variable("x")
@@ -42,3 +43,8 @@ def test_an_extension_member_reaches_machine_code_of_its_own_language_and_no_oth
     language.extend(str, "__sub__", lambda left, right: "extended")
     assert (ours({1}), ours("a"), other({1})) == (set(), "extended", set())
     assert support.failures(other) == 0 or FREE_THREADED
+
+
+def test_the_reference_evaluator_does_not_lose_its_refusal_in_a_finally_block():
+    tree = E.lambda_([], E.try_(E.throw(KeyError), fault=E.binary("pow", 2, 1000), finally_=E.return_(1)))
+    pytest.raises(TooLarge, make_function(tree, {}))

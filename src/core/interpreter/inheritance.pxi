@@ -5,7 +5,7 @@ cdef object PYTHON_SUPER = super
 cdef enum:
     INHERITED_MASK = 511
 
-# A method that `super` has found. The tag proves the class and the method alive, and the name is owned.
+# A method that `super` has found. The tag proves the rest alive.
 cdef struct Inherited:
     uint32_t tag
     PyObject* passed
@@ -28,16 +28,14 @@ def special_method(object instance, str name not None, object default, /) -> obj
     return default if member is NO_MEMBER else bound_to(member, instance)
 
 
-cdef object member_after(object cls, object passed, str name):
-    """From the ancestors of `cls` that follow `passed`. NO_VALUE if there is none."""
+cdef dict members_after(object cls, object passed, str name):
+    """Those of the first ancestor of `cls` that follows `passed` and has the name. Empty if there is none."""
     cdef bint is_past = False
     for ancestor in ancestry_of(cls):
-        if is_past:
-            member = (<dict>fs_class_dict(<PyTypeObject*>ancestor)).get(name, NO_VALUE)
-            if member is not NO_VALUE:
-                return member
+        if is_past and name in (members := fs_class_dict(<PyTypeObject*>ancestor)):
+            return members
         is_past = is_past or ancestor is passed
-    return NO_VALUE
+    return {}
 
 
 def call_super(object function, object cls, object instance, /) -> object:
@@ -61,7 +59,7 @@ cdef object super_object(object function, object cls, object instance):
 def super_method(object function, object cls, object instance, str name not None, /) -> object:
     """That member of `call_super(function, cls, instance)`, as a function that takes the instance first."""
     if function is PYTHON_SUPER and not isinstance(instance, type) and name != "__class__":
-        member = member_after(type(instance), read_cell(cls) if is_cell(<PyObject*>cls) else cls, name)
+        member = members_after(type(instance), read_cell(cls) if is_cell(<PyObject*>cls) else cls, name).get(name)
         if slots_of(type(member)).tp_flags & Py_TPFLAGS_METHOD_DESCRIPTOR:
             return member
     cdef WithoutReceiver adapter = WithoutReceiver.__new__(WithoutReceiver)
@@ -82,23 +80,24 @@ cdef PyObject* inherited_method(PyObject* passed, PyObject* instance, PyObject* 
     if unlikely(known.tag != tag or known.passed != passed or known.name != name):
         if not layouts_are_known or passed == NULL or is_class(instance) or not is_exact_str(name):
             return NULL
-        if not find_inherited(known, cls, <object>passed, <str>name):
-            return NULL
+        return find_inherited(known, cls, <object>passed, <str>name)
     return known.method if likely(fs_is_still_tracked(known.method)) else NULL
 
 
 @cython.callspec("Py_NO_INLINE")
-cdef bint find_inherited(Inherited* place, PyTypeObject* cls, object passed, str name) noexcept:
+cdef PyObject* find_inherited(Inherited* place, PyTypeObject* cls, object passed, str name) noexcept:
     cdef uint32_t tag = fs_assign_tag(cls, META_OBJECT_NAME)
+    members = method = None
     try:
-        method = member_after(<object>cls, passed, name)
+        members = members_after(<object>cls, passed, name)
+        method = members.get(name)
     except Exception:
-        return False
+        pass
     if tag == 0 or fs_tag(cls) != tag or name == "__class__" or kind_of_member(<PyObject*>method) != MEMO_METHOD:
-        return False
-    xdecref(place.name)
-    place[0] = Inherited(tag, <PyObject*>passed, new_ref(<PyObject*>name), <PyObject*>method)
-    return True
+        return NULL
+    if fs_dict_hint(<PyObject*>members, <PyObject*>name):  # so the class holds this very string
+        place[0] = Inherited(tag, <PyObject*>passed, <PyObject*>name, <PyObject*>method)
+    return <PyObject*>method
 
 
 cdef inline bint call_super_method(Frame* frame, Instruction* pc) noexcept:
