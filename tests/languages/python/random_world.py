@@ -2,6 +2,7 @@
 
 import builtins
 import collections
+import re
 import sys
 import traceback
 import types
@@ -19,8 +20,8 @@ def describe(value):
     elif isinstance(value, BaseExceptionGroup):
         text = f"{value.message}{[describe(each) for each in value.exceptions]}"
     else:
-        # From 3.15, `yield from` a list makes no iterator.
-        text = repr(value).replace("list_iterator", "list")
+        # From 3.15, `yield from` a list makes no iterator, and a display of one becomes a tuple.
+        text = re.sub(r"'(list|list_iterator|tuple)'(?= object has no attribute 'send')", "'list'", repr(value))
     return f"{text} after {type(value.__context__).__name__ != 'NoneType'} from {value.__cause__!r}"
 
 

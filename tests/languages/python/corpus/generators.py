@@ -89,7 +89,7 @@ class Base:
 try:
     Base().total()
 except TypeError as error:
-    print(error)
+    print(str(error).partition("(instance of")[0])
 
 # %% a chain of awaits
 import types
