@@ -56,7 +56,11 @@ def state_in_passing(value):
 
 @pytest.mark.parametrize(
     ("make", "look"),
-    [(fs.Expando, shape_in_passing), (new_class(), class_in_passing), (new_class(), state_in_passing)],
+    [
+        (lambda: fs.Shaped(fs.Shape()), shape_in_passing),
+        (new_class(), class_in_passing),
+        (new_class(), state_in_passing),
+    ],
 )
 def test_a_binder_is_asked_again_if_what_it_saw_has_been_undone(make, look):
     """As another thread may do, between the binder's look and the check of its rule."""
