@@ -23,6 +23,9 @@ x = E.variable("x")
         (lambda: E.constant(1, [int]), TypeError, "must be a class or a value type"),
         (lambda: E.lambda_([], x, generator=x), TypeError, "no truth value"),
         (lambda: E.type_is(x, int, exact=x), TypeError, "no truth value"),
+        (lambda: E.deferred(E.empty, frames=x), TypeError, "frames is a number of nested calls"),
+        (lambda: E.deferred(E.empty, frames=2**31), ValueError, "frames must be from 0"),
+        (lambda: E.Deferred(x), TypeError, "needs a function that builds it"),
     ],
 )
 def test_a_factory_names_an_argument_of_the_wrong_kind(build, error, words):

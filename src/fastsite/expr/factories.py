@@ -499,8 +499,6 @@ def lambda_(
 
 def deferred(build: Callable[[], Node], captures: Iterable[Variable] = (), *, frames: int = 0) -> nodes.Deferred:
     """A body for `lambda_` that is built at the first call. It may use only the outer variables in `captures`."""
-    if not callable(build):
-        raise TypeError(f"a deferred body needs a function that builds it, not {build!r}")
     return nodes.Deferred(build, tuple(captures), frames)
 
 

@@ -665,6 +665,12 @@ class Deferred(Part):
 
     def check(self) -> None:
         _check_items(self.captures, Variable, "the variables that a lambda captures")
+        if not callable(self.build):
+            raise TypeError(f"a deferred body needs a function that builds it, not {self.build!r}")
+        if not isinstance(self.frames, int):
+            raise TypeError(f"frames is a number of nested calls, not {self.frames!r}")
+        if not 0 <= self.frames < 2**31:
+            raise ValueError(f"frames must be from 0 to 2**31 - 1, not {self.frames}")
         set_field(self, "_built", None)
         set_field(self, "_lock", RLock())
 
