@@ -10,6 +10,14 @@ import fastsite as fs
 from fastsite import expr as E
 
 
+@pytest.fixture(autouse=True)
+def interpreter_alone():
+    """By default these functions would become machine code, in a process that has run for long enough."""
+    previous = fs.configure(tier="interpret")
+    yield
+    fs.configure(**previous)
+
+
 def python_sum(n):
     i = s = 0
     while i < n:
